@@ -1,0 +1,138 @@
+package admission
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/proof-of-teeth/teeth/clusters/world"
+	"github.com/proof-of-teeth/teeth/internal/proof"
+	"github.com/proof-of-teeth/teeth/internal/source"
+)
+
+type verb string
+
+const (
+	create verb = "create"
+	update verb = "update"
+	remove verb = "delete"
+	get    verb = "get"
+)
+
+const scale = "scale"
+
+// admissionCase is one row of a suite's table.
+type admissionCase struct {
+	proof.Case
+	verb        verb
+	subresource string
+	as          identity
+	// objects are what a create sends, and otherwise what exists beforehand. Each is one request.
+	objects []*source.Node
+	// written is where the case names its objects.
+	written *source.Node
+	// edits change what an update sends.
+	edits []source.Edit
+
+	by      string
+	message *regexp.Regexp
+	// assertions hold the paths and values of `has`, and the paths of `lacks`.
+	assertions []source.Edit
+}
+
+func (j *judge) Add(common proof.Case, written string, r source.Reader) {
+	c := &admissionCase{
+		Case:        common,
+		verb:        verb(written),
+		written:     r.Key(written),
+		subresource: source.Choice(r, "subresource", scale, "status", "ephemeralcontainers", "resize"),
+		as:          readIdentity(r),
+		edits:       r.Edits("set", "unset"),
+		by:          r.Text("by"),
+		message:     r.Pattern("message"),
+		assertions:  r.Edits("has", "lacks"),
+	}
+	c.checkKeys(r)
+	if names := j.policyNames(); c.by != "" && !slices.Contains(names, c.by) {
+		r.Fail(r.Key("by").Errorf(source.Choose(c.by, names), "`by` names %q, which is not among the policies", c.by))
+	}
+	if r.Err() != nil {
+		return
+	}
+	objects, err := j.suite.Objects(r.Node.Get(written))
+	r.Fail(err)
+	for _, object := range objects {
+		c.objects = append(c.objects, world.Fresh(object))
+		if c.verb != create && object.Ref().Name == "" {
+			r.Fail(object.Errorf("add `metadata.name`", "an object to %s needs a name", c.verb))
+		}
+	}
+	edited, err := c.edited()
+	r.Fail(err)
+	if c.verb == create {
+		c.objects, c.edits = edited, nil
+	}
+	for _, object := range edited {
+		j.suite.Conceal(object.Secrets()...)
+	}
+	j.cases = append(j.cases, c)
+}
+
+// checkKeys refuses keys that could have no effect, and so would check nothing.
+func (c *admissionCase) checkKeys(r source.Reader) {
+	only := func(allowed bool, where string, keys ...string) {
+		for _, key := range keys {
+			if r.Has(key) && !allowed {
+				r.Fail(r.Key(key).Errorf("remove it, or change the case", "`%s` works only %s", key, where))
+			}
+		}
+	}
+	admitted := c.Expect == proof.Admitted || c.Expect == proof.Warned
+	only(c.verb == create || c.verb == update, "with create and update", "set", "unset")
+	only(c.verb == update || c.verb == get, "with update and get", "subresource")
+	only(c.Expect != proof.Admitted && c.Expect != proof.Invalid, "where a policy is expected to deny, warn or fail", "by")
+	only(c.Expect != proof.Admitted, "where a refusal or a warning is expected", "message")
+	only(admitted && c.verb != remove, "where an object is expected to be admitted or read", "has", "lacks")
+}
+
+// edited applies the edits to the objects as they are written, which for an
+// update only shows that they can be applied. Of several objects, one is enough for `unset`.
+func (c *admissionCase) edited() ([]*source.Node, error) {
+	objects := slices.Clone(c.objects)
+	if c.subresource == scale {
+		objects = []*source.Node{world.Object(`{apiVersion: autoscaling/v1, kind: Scale, metadata: {}, spec: {replicas: 1}}`)}
+	}
+	if slices.ContainsFunc(objects, (*source.Node).IsSecret) {
+		source.ConcealEdits(slices.Concat(c.edits, c.assertions))
+	}
+	for _, edit := range c.edits {
+		applied := false
+		for i, object := range objects {
+			edited, err := edit.Apply(object)
+			if err == nil {
+				objects[i], applied = edited, true
+			} else if !errors.Is(err, source.ErrAbsent) {
+				return nil, edit.Fault(err)
+			}
+		}
+		if !applied && len(objects) > 0 {
+			return nil, edit.Fault(source.ErrAbsent)
+		}
+	}
+	return objects, nil
+}
+
+// policyNames lists what `by` may name.
+func (j *judge) policyNames() []string {
+	var names []string
+	for _, p := range j.suite.Policies {
+		if ref := p.Ref(); ref.Group != world.RBACGroup {
+			names = append(names, ref.Name, fmt.Sprintf("%s/%s", ref.Kind, ref.Name))
+		}
+	}
+	if j.testsRBAC() {
+		names = append(names, rbac)
+	}
+	return slices.Compact(names)
+}

@@ -1,0 +1,93 @@
+package admission
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/proof-of-teeth/teeth/internal/proof"
+)
+
+// precedence says which verdict stands for a case of several requests.
+var precedence = []proof.Verdict{proof.Denied, proof.Errored, proof.Invalid, proof.Warned, proof.Admitted}
+
+// effects says what a policy must do to earn a verdict.
+var effects = map[proof.Verdict]proof.Effect{proof.Denied: proof.Denies, proof.Errored: proof.FailsClosed, proof.Warned: proof.Warns}
+
+// compare holds the rulings against what the case expects.
+func (t *trial) compare(c *admissionCase, rulings []ruling) proof.Observation {
+	o := proof.Observation{Case: c.Name, Status: proof.Failed}
+	if i := slices.IndexFunc(rulings, func(r ruling) bool { return r.verdict == "" }); i >= 0 {
+		o.Status = proof.CaseError
+		o.Detail = fmt.Sprintf("the server answered %d, which no policy decided: %s", rulings[i].response.code, rulings[i].reason)
+		return o
+	}
+	o.Observed = slices.MinFunc(rulings, func(a, b ruling) int {
+		return slices.Index(precedence, a.verdict) - slices.Index(precedence, b.verdict)
+	}).verdict
+	deciding := slices.DeleteFunc(slices.Clone(rulings), func(r ruling) bool { return r.verdict != o.Observed })
+
+	switch {
+	case o.Observed != c.Expect:
+		o.Detail = fmt.Sprintf("expected %s, but it was %s", c.Expect, deciding[0].story())
+		if (o.Observed == proof.Admitted || o.Observed == proof.Warned) && effects[c.Expect] != "" && t.variant.Baseline {
+			o.Causes = t.diagnose(rulings)
+		}
+		if o.Observed == proof.Invalid && !t.variant.Baseline && t.refusedUnread(c) {
+			o.Status = proof.CaseError
+		}
+	case o.Observed != proof.Admitted && !slices.ContainsFunc(deciding, c.metBy):
+		o.Detail = fmt.Sprintf("expected %s%s, but it was %s", c.Expect, c.conditions(), deciding[0].story())
+	default:
+		if o.Detail, o.Diff = c.assert(rulings); o.Detail == "" {
+			o.Status = proof.Passed
+		}
+	}
+	return o
+}
+
+// refusedUnread reports whether the refusal that the case expects can come
+// before validation. Its object may then have been invalid all along, and
+// that coming to light under a mutant is no catch.
+func (t *trial) refusedUnread(c *admissionCase) bool {
+	return c.Expect == proof.Errored || c.Expect == proof.Denied && c.as.user != defaultUser && t.judge.testsRBAC()
+}
+
+func (c *admissionCase) metBy(r ruling) bool {
+	if r.verdict == proof.Invalid {
+		return c.message == nil || c.message.MatchString(r.reason)
+	}
+	return slices.ContainsFunc(r.counted(effects[r.verdict]), func(f proof.Finding) bool {
+		names := []string{"", f.Policy, f.Kind + "/" + f.Policy, f.Binding, f.Kind + "Binding/" + f.Binding}
+		return slices.Contains(names, c.by) && (c.message == nil || c.message.MatchString(f.Message))
+	})
+}
+
+func (c *admissionCase) conditions() string {
+	var text string
+	if c.by != "" {
+		text = " by " + c.by
+	} else if c.Expect != proof.Invalid {
+		text = " by a policy under test"
+	}
+	if c.message != nil {
+		text += fmt.Sprintf(" with a message matching `%s`", c.message)
+	}
+	return text
+}
+
+// story is the verdict, and who gave it in which words.
+func (r ruling) story() string {
+	if r.verdict == proof.Invalid {
+		return fmt.Sprintf("%s: %s", r.verdict, r.reason)
+	}
+	var parts []string
+	for _, f := range r.with(effects[r.verdict]) {
+		who := strings.TrimSpace(f.Policy + " " + f.Rule)
+		if !f.UnderTest {
+			who += ", which is not among the policies"
+		}
+		parts = append(parts, fmt.Sprintf(" by %s: %s", who, f.Message))
+	}
+	return string(r.verdict) + strings.Join(slices.Compact(parts), "; and")
+}

@@ -1,0 +1,85 @@
+// Package admission judges create, update, delete and get cases on a real API
+// server, and traces each refusal to the rule that decided it.
+package admission
+
+import (
+	"fmt"
+	"net/netip"
+	"net/url"
+	"slices"
+
+	"github.com/proof-of-teeth/teeth/cases"
+	"github.com/proof-of-teeth/teeth/clusters/world"
+	"github.com/proof-of-teeth/teeth/internal/proof"
+	"github.com/proof-of-teeth/teeth/internal/source"
+)
+
+// Kind is the admission case.
+var Kind = cases.Kind{
+	Name:      "admission",
+	Verbs:     []string{string(create), string(update), string(remove), string(get)},
+	Keys:      []string{"set", "unset", "subresource", "as", "by", "message", "has", "lacks"},
+	Verdicts:  []proof.Verdict{proof.Admitted, proof.Warned, proof.Denied, proof.Errored, proof.Invalid},
+	Operators: operators,
+	New:       func(s *cases.Suite) cases.Judge { return &judge{suite: s} },
+}
+
+// Kinds of policy.
+const (
+	validating        = "ValidatingAdmissionPolicy"
+	validatingBinding = validating + "Binding"
+	mutating          = "MutatingAdmissionPolicy"
+	mutatingBinding   = mutating + "Binding"
+)
+
+var webhookKinds = []string{"MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}
+
+type judge struct {
+	suite *cases.Suite
+	cases []*admissionCase
+}
+
+// testsRBAC reports whether users have only the rights that the suite gives them.
+func (j *judge) testsRBAC() bool {
+	return slices.ContainsFunc(j.suite.Policies, func(p *source.Node) bool { return p.Ref().Group == world.RBACGroup })
+}
+
+// checkWebhooks keeps the API server from sending the cases' objects off this machine.
+func checkWebhooks(objects []*source.Node) error {
+	for _, object := range objects {
+		hooks := []*source.Node{object.Get("spec", "conversion", "webhook")}
+		if object.Is(world.AdmissionGroup, webhookKinds...) {
+			hooks = object.Get("webhooks").Elements()
+		}
+		for _, hook := range hooks {
+			written := hook.Get("clientConfig", "url")
+			address, err := url.Parse(written.Text())
+			if written == nil || err != nil {
+				continue
+			}
+			if ip, _ := netip.ParseAddr(address.Hostname()); !ip.IsLoopback() && address.Hostname() != "localhost" {
+				return written.Errorf("run the webhook on this machine and give its loopback address, or take it out of the suite",
+					"teeth does not let its API server call %s", address.Host)
+			}
+		}
+	}
+	return nil
+}
+
+func (j *judge) NotObserved() []string {
+	var gaps []string
+	for _, p := range j.suite.Policies {
+		for _, version := range p.Get("spec", "versions").Elements() {
+			if world.IsCRD(p) && !served(version) {
+				gaps = append(gaps, fmt.Sprintf("%s does not serve %s, so that version's rules have no mutants", p.Ref(), version.Get("name").Text()))
+			}
+		}
+		if p.Is("", "Namespace") && p.Get("metadata", "labels", podSecurityLabel+"audit") != nil {
+			gaps = append(gaps, fmt.Sprintf("the Pod Security audit level of %s only writes to the audit log, which is not read", p.Ref()))
+		}
+	}
+	if len(j.cases) > 0 {
+		gaps = append(gaps, "admission requests are dry runs and no controller runs: a workload's Pods are judged only where a case sends one")
+	}
+	return gaps
+}

@@ -1,0 +1,148 @@
+package admission
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/proof-of-teeth/teeth/cases"
+	"github.com/proof-of-teeth/teeth/clusters"
+	"github.com/proof-of-teeth/teeth/clusters/envtest"
+	"github.com/proof-of-teeth/teeth/clusters/world"
+	"github.com/proof-of-teeth/teeth/internal/proof"
+	"github.com/proof-of-teeth/teeth/internal/source"
+)
+
+// session is a stage on a borrowed server.
+type session struct {
+	*stage
+	fleet  *clusters.Fleet
+	server *envtest.Server
+	broken bool
+
+	existing, grants []*source.Node
+	// rejected holds why the server would not take an object that a case acts on.
+	rejected map[source.Ref]error
+}
+
+func (st *stage) Open(ctx context.Context, fleet *clusters.Fleet) (cases.Session, error) {
+	suite := st.judge.suite
+	server, err := fleet.BorrowServer(ctx, slices.Concat(suite.Policies, suite.Setup))
+	if err != nil {
+		return nil, err
+	}
+	s := &session{stage: st, fleet: fleet, server: server, existing: st.existing(), rejected: map[source.Ref]error{}}
+	ctx, cancel := server.Bind(ctx)
+	defer cancel()
+	if err := s.prepare(ctx); err != nil {
+		err = s.fault(err, suite.Policies)
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// prepare creates what exists before the policies do.
+func (s *session) prepare(ctx context.Context) error {
+	s.grants = []*source.Node{defaultGrant}
+	for {
+		err := s.server.World.Become(ctx, beforePolicies(s.objects(s.judge.suite.Policies), s.judge.suite.Policies))
+		if err == nil {
+			break
+		}
+		// One case's bad object is that case's error, and no reason to leave the others unjudged.
+		var refusal *world.Refusal
+		if !errors.As(err, &refusal) || !slices.Contains(s.existing, refusal.Object) {
+			return err
+		}
+		s.rejected[refusal.Object.Ref().Placed()] = err
+		s.existing = slices.DeleteFunc(s.existing, func(n *source.Node) bool { return n == refusal.Object })
+	}
+	for _, c := range s.cases {
+		for _, object := range c.objects {
+			if r, err := s.server.World.Resource(object); err == nil && c.as.user != defaultUser && !s.judge.testsRBAC() {
+				s.grants = append(s.grants, c.grant(object, r)...)
+			}
+		}
+	}
+	return nil
+}
+
+// objects is the whole world around the given policies.
+func (s *session) objects(policies []*source.Node) []*source.Node {
+	var sent []*source.Node
+	for _, c := range s.cases {
+		sent = append(sent, c.objects...)
+	}
+	return world.Surround(slices.Concat(policies, s.judge.suite.Setup, s.existing, s.grants), sent)
+}
+
+// beforePolicies leaves out whatever would judge the objects that are meant to exist first.
+func beforePolicies(objects, policies []*source.Node) []*source.Node {
+	var early []*source.Node
+	for _, object := range objects {
+		switch underTest := slices.Contains(policies, object); {
+		case world.Intercepts(object), underTest && object.Is("", "LimitRange"):
+		case underTest && object.Is("", "Namespace"):
+			early = append(early, object.Without(podSecurityPath("enforce")))
+		default:
+			early = append(early, object)
+		}
+	}
+	return early
+}
+
+func (s *session) Cluster() clusters.Description {
+	return clusters.Description{Name: clusters.Envtest, Kubernetes: s.server.Kubernetes, Components: s.server.Components}
+}
+
+func (s *session) Try(ctx context.Context, variant cases.Variant) ([]proof.Observation, error) {
+	ctx, cancel := s.server.Bind(ctx)
+	defer cancel()
+	t := &trial{session: s, variant: variant, installed: s.objects(variant.Policies)}
+	t.tracers = newTracers(t.installed)
+	if err := s.server.World.Become(ctx, slices.Concat(t.installed, t.tracers.objects)); err != nil {
+		return nil, s.fault(err, variant.Policies)
+	}
+	var observations []proof.Observation
+	for _, c := range s.cases {
+		if variant.Narrow && !s.reaches(variant, c) {
+			continue
+		}
+		observation, err := t.observe(ctx, c)
+		if err != nil {
+			return observations, s.fault(err, nil)
+		}
+		observations = append(observations, observation)
+	}
+	return observations, nil
+}
+
+// reaches is false if the variant only edits CRDs that define none of the case's objects.
+func (s *session) reaches(variant cases.Variant, c *admissionCase) bool {
+	return slices.ContainsFunc(s.judge.suite.Policies, func(p *source.Node) bool {
+		defines := func(object *source.Node) bool { return world.Defines(p, object) }
+		return !slices.Contains(variant.Policies, p) && (!world.IsCRD(p) || slices.ContainsFunc(c.objects, defines))
+	})
+}
+
+// fault sorts an error into the kinds that the runner tells apart.
+func (s *session) fault(err error, policies []*source.Node) error {
+	var refusal *world.Refusal
+	switch {
+	case !errors.As(err, &refusal):
+		s.broken = true
+		return s.server.Explain(err)
+	case slices.Contains(policies, refusal.Object):
+		return cases.Refuse(err)
+	}
+	return cases.Unfit(err)
+}
+
+func (s *session) Close() {
+	if s.broken {
+		s.server.Stop()
+		return
+	}
+	s.fleet.ReturnServer(s.server)
+}

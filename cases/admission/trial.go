@@ -1,0 +1,175 @@
+package admission
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/proof-of-teeth/teeth/cases"
+	"github.com/proof-of-teeth/teeth/internal/proof"
+	"github.com/proof-of-teeth/teeth/internal/source"
+)
+
+// trial is one variant, live on the session's server.
+type trial struct {
+	*session
+	variant   cases.Variant
+	installed []*source.Node
+	tracers   tracers
+}
+
+// ruling is one request, and what the answer means.
+type ruling struct {
+	*request
+	response response
+	findings []proof.Finding
+	// verdict is empty if the answer is none; reason then says what it was.
+	verdict proof.Verdict
+	reason  string
+}
+
+// readers each know the words of one part of the server, and trace them to rules.
+var readers = []func(*trial, *request, response) []proof.Finding{
+	(*trial).mutationFindings,
+	(*trial).webhookFindings,
+	(*trial).podSecurityFindings,
+	(*trial).limitFindings,
+	(*trial).rbacFindings,
+	(*trial).immutableFindings,
+	(*trial).schemaFindings,
+}
+
+// observe judges the case once. An error means that the server is lost.
+func (t *trial) observe(ctx context.Context, c *admissionCase) (proof.Observation, error) {
+	var rulings []ruling
+	for _, object := range c.objects {
+		r, err := t.rule(ctx, c, object)
+		if fault := new(unsendable); errors.As(err, fault) {
+			return proof.Observation{Case: c.Name, Status: proof.CaseError, Detail: fault.Error()}, nil
+		}
+		if err != nil {
+			return proof.Observation{}, err
+		}
+		rulings = append(rulings, r)
+	}
+	observation := t.compare(c, rulings)
+	for _, r := range rulings {
+		observation.Exchanges = append(observation.Exchanges, r.exchange())
+	}
+	return observation, nil
+}
+
+func (t *trial) rule(ctx context.Context, c *admissionCase, object *source.Node) (r ruling, err error) {
+	if r.request, err = t.newRequest(ctx, c, object); err != nil {
+		return r, err
+	}
+	if r.response, err = t.send(ctx, r.request); err != nil {
+		return r, err
+	}
+	if r.findings, err = t.validationFindings(ctx, r.request, r.response); err != nil {
+		return r, err
+	}
+	// The text of a validating policy's denial is its author's, and may read like any other.
+	_, byPolicy := t.namedDenial(r.response)
+	for _, read := range readers {
+		found := read(t, r.request, r.response)
+		r.findings = append(r.findings, slices.DeleteFunc(found, func(f proof.Finding) bool { return byPolicy && f.Effect != proof.Warns })...)
+	}
+	slices.SortFunc(r.findings, func(a, b proof.Finding) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Policy, b.Policy), cmp.Compare(a.Binding, b.Binding),
+			cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
+	})
+	r.findings = slices.Compact(r.findings)
+	r.decide()
+	return r, nil
+}
+
+// admitted counts "already exists", which comes after admission.
+func (r *request) admitted(answer response) bool {
+	return answer.object != nil || r.verb == create && answer.status.Reason == metav1.StatusReasonAlreadyExists
+}
+
+func (r *ruling) decide() {
+	switch code := r.response.code; {
+	case r.admitted(r.response) && len(r.counted(proof.Warns)) > 0:
+		r.verdict = proof.Warned
+	case r.admitted(r.response):
+		r.verdict = proof.Admitted
+	case len(r.counted(proof.Denies)) > 0:
+		r.verdict = proof.Denied
+	case len(r.counted(proof.FailsClosed)) > 0:
+		r.verdict = proof.Errored
+	case len(r.with(proof.Denies)) > 0:
+		r.verdict = proof.Denied
+	case len(r.with(proof.FailsClosed)) > 0:
+		r.verdict = proof.Errored
+	case code == http.StatusUnprocessableEntity || code == http.StatusBadRequest:
+		r.verdict, r.reason = proof.Invalid, r.response.reason()
+	default:
+		r.reason = r.response.reason()
+	}
+}
+
+// reason is the server's message, with its causes in a fixed order.
+func (a response) reason() string {
+	var causes []string
+	for _, cause := range a.causes() {
+		causes = append(causes, causeText(cause))
+	}
+	if len(causes) == 0 {
+		return a.status.Message
+	}
+	slices.Sort(causes)
+	return strings.Join(slices.Compact(causes), "; ")
+}
+
+func causeText(cause metav1.StatusCause) string {
+	if cause.Field == "" || cause.Field == "<nil>" {
+		return cause.Message
+	}
+	return fmt.Sprintf("%s: %s", cause.Field, cause.Message)
+}
+
+func (r *ruling) with(effect proof.Effect) []proof.Finding {
+	return slices.DeleteFunc(slices.Clone(r.findings), func(f proof.Finding) bool { return f.Effect != effect })
+}
+
+// counted is with, for the policies under test only.
+func (r *ruling) counted(effect proof.Effect) []proof.Finding {
+	return slices.DeleteFunc(r.with(effect), func(f proof.Finding) bool { return !f.UnderTest })
+}
+
+// finding describes the rule at path in policy.
+func (t *trial) finding(effect proof.Effect, policy *source.Node, path source.Path, message string) proof.Finding {
+	ref := policy.Ref()
+	return proof.Finding{
+		Effect: effect, Kind: ref.Kind, Policy: ref.Name, Rule: path.String(), Position: policy.PositionOf(path),
+		Message: message, UnderTest: slices.Contains(t.variant.Policies, policy),
+	}
+}
+
+// named finds an installed object that is cluster-scoped.
+func (t *trial) named(kind, name string) *source.Node {
+	for _, object := range t.installed {
+		if ref := object.Ref(); ref.Kind == kind && ref.Name == name {
+			return object
+		}
+	}
+	return nil
+}
+
+func (r *ruling) exchange() proof.Exchange {
+	return proof.Exchange{
+		Request: r.record(),
+		Answer: proof.Answer{
+			Code: r.response.code, Verdict: r.verdict, Findings: r.findings, Message: r.reason,
+			Volatile: &proof.Payload{Object: redacted(r.response.object), Message: r.response.status.Message, Warnings: r.response.warnings},
+		},
+	}
+}

@@ -1,0 +1,86 @@
+// Package components finds, downloads or builds the programs that teeth starts.
+package components
+
+import (
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"runtime"
+	"strings"
+)
+
+// pins holds a go.mod and a go.sum for each module, under other names because
+// go:embed does not enter a folder that has a go.mod.
+//
+//go:embed pins
+var pins embed.FS
+
+// Component is a set of programs that are installed together.
+type Component struct {
+	Name, Version string
+	Programs      []Program
+	// Minutes is about how many CPU minutes a first build takes.
+	Minutes int
+	// released is true if envtest may have an archive of this version.
+	released bool
+}
+
+// Program is one executable, and how to build it.
+type Program struct {
+	Name, Version string
+	pin, pkg      string
+	// stamps are the linker's -X settings, through which it learns its version.
+	stamps []string
+}
+
+// The programs of a control plane.
+const (
+	APIServer = "kube-apiserver"
+	Etcd      = "etcd"
+)
+
+// KubernetesVersions are the minor versions that are pinned, the default last.
+var KubernetesVersions = []string{"1.35", "1.36", "1.37"}
+
+// Kubernetes is the control plane of one of KubernetesVersions.
+func Kubernetes(minor string) Component {
+	pin := "kube-apiserver-" + minor
+	version := pinnedVersion(pin, "k8s.io/kubernetes")
+	const stamp = "k8s.io/component-base/version."
+	return Component{
+		Name: "kubernetes", Version: version, Minutes: 13, released: true,
+		Programs: []Program{
+			{
+				Name: APIServer, Version: version, pin: pin, pkg: "k8s.io/kubernetes/cmd/kube-apiserver",
+				stamps: []string{stamp + "gitVersion=" + version, stamp + "gitMajor=1", stamp + "gitMinor=" + strings.TrimPrefix(minor, "1.")},
+			},
+			{Name: Etcd, Version: pinnedVersion("etcd", "go.etcd.io/etcd/server/v3"), pin: "etcd", pkg: "go.etcd.io/etcd/server/v3"},
+		},
+	}
+}
+
+func pinFile(name string) []byte {
+	data, err := pins.ReadFile("pins/" + name)
+	if err != nil {
+		panic(err) // the catalog names a pin that is not embedded
+	}
+	return data
+}
+
+// pinnedVersion reads the version from the pin, so that it is written once.
+func pinnedVersion(pin, module string) string {
+	_, rest, _ := strings.Cut(string(pinFile(pin+".mod")), module+" v")
+	return "v" + strings.Fields(rest)[0]
+}
+
+// folder names the component's entry in the cache. A changed pin gets a new entry.
+func (c Component) folder() string {
+	sum := sha256.New()
+	for _, p := range c.Programs {
+		sum.Write(pinFile(p.pin + ".mod"))
+		sum.Write(fmt.Append(nil, p.stamps))
+	}
+	return fmt.Sprintf("%s-%s-%s-%s-%x", c.Name, c.Version, runtime.GOOS, runtime.GOARCH, sum.Sum(nil)[:4])
+}
+
+func (c Component) String() string { return c.Name + " " + c.Version }

@@ -1,0 +1,72 @@
+// Package clusters hands out the disposable clusters of a run.
+package clusters
+
+import (
+	"context"
+	"sync"
+
+	"github.com/proof-of-teeth/teeth/clusters/components"
+	"github.com/proof-of-teeth/teeth/clusters/envtest"
+	"github.com/proof-of-teeth/teeth/internal/proof"
+	"github.com/proof-of-teeth/teeth/internal/source"
+)
+
+// Name is a kind of cluster.
+type Name string
+
+// The kinds of cluster. Auto picks the lightest that can answer each case.
+const (
+	Auto    Name = "auto"
+	Envtest Name = "envtest"
+)
+
+// Names lists what --cluster accepts, from the lightest.
+var Names = []Name{Auto, Envtest}
+
+// Description says what gave a session's verdicts.
+type Description struct {
+	Name       Name
+	Kubernetes string
+	Components []proof.Component
+}
+
+// Fleet is the clusters of one Kubernetes version.
+type Fleet struct {
+	Store components.Store
+	// Minor is one of components.KubernetesVersions.
+	Minor  string
+	Choice Name
+
+	servers envtest.Pool
+	mu      sync.Mutex
+	fetched map[string]func() (components.Installed, error)
+}
+
+// component gets c once, so that a failed build is not tried again by every suite.
+func (f *Fleet) component(ctx context.Context, c components.Component) (components.Installed, error) {
+	f.mu.Lock()
+	if f.fetched == nil {
+		f.fetched = map[string]func() (components.Installed, error){}
+	}
+	if f.fetched[c.Name] == nil {
+		f.fetched[c.Name] = sync.OnceValues(func() (components.Installed, error) { return f.Store.Get(ctx, c) })
+	}
+	get := f.fetched[c.Name]
+	f.mu.Unlock()
+	return get()
+}
+
+// BorrowServer returns an empty API server for a suite with the given objects.
+func (f *Fleet) BorrowServer(ctx context.Context, objects []*source.Node) (*envtest.Server, error) {
+	programs, err := f.component(ctx, components.Kubernetes(f.Minor))
+	if err != nil {
+		return nil, err
+	}
+	return f.servers.Borrow(ctx, programs, objects)
+}
+
+// ReturnServer gives a sound server back for the next suite.
+func (f *Fleet) ReturnServer(s *envtest.Server) { f.servers.Return(s) }
+
+// Close stops every cluster that has been returned.
+func (f *Fleet) Close() { f.servers.Close() }

@@ -1,0 +1,75 @@
+package proof
+
+import (
+	"encoding/json"
+
+	"github.com/proof-of-teeth/teeth/internal/source"
+)
+
+// Exchange is one request to the API server, and its answer.
+type Exchange struct {
+	Request Request `json:"request"`
+	Answer  Answer  `json:"answer"`
+}
+
+// Request is what was asked of the API server.
+type Request struct {
+	Verb   string   `json:"verb"`
+	Path   string   `json:"path"`
+	User   string   `json:"user"`
+	Groups []string `json:"groups,omitempty"`
+	// Object is what a create sent.
+	Object json.RawMessage `json:"object,omitempty"`
+	// Volatile holds what an update sent, which carries the stored object's UID and times.
+	Volatile *Payload `json:"volatile,omitempty"`
+}
+
+// Answer is what the API server said.
+type Answer struct {
+	Code int `json:"code"`
+	// Verdict is empty if the answer was none, such as an internal error.
+	Verdict Verdict `json:"verdict,omitempty"`
+	// Findings lists every policy rule that objected, not only the one that the server named.
+	Findings []Finding `json:"findings,omitempty"`
+	// Message is the server's reason for a refusal that no policy decided.
+	Message string `json:"message,omitempty"`
+	// Volatile is the answer word for word.
+	Volatile *Payload `json:"volatile,omitempty"`
+}
+
+// Payload is the part of a request or an answer that differs from run to run.
+type Payload struct {
+	Object   json.RawMessage `json:"object,omitempty"`
+	Message  string          `json:"message,omitempty"`
+	Warnings []string        `json:"warnings,omitempty"`
+}
+
+// Effect is what one rule did to a request.
+type Effect string
+
+// The effects of a rule.
+const (
+	Denies Effect = "deny"
+	Warns  Effect = "warn"
+	// Audits means that the rule objected and the client was not told.
+	Audits Effect = "audit"
+	// FailsClosed means that the rule could not be evaluated and the request was refused.
+	FailsClosed Effect = "fail-closed"
+	// FailsOpen means that the rule could not be evaluated and did not stop the request.
+	FailsOpen Effect = "fail-open"
+)
+
+// Finding is one rule's objection to a request.
+type Finding struct {
+	Effect Effect `json:"effect"`
+	// Kind and Policy name the object that holds the rule.
+	Kind    string `json:"kind"`
+	Policy  string `json:"policy"`
+	Binding string `json:"binding,omitempty"`
+	// Rule is the rule's path in the policy.
+	Rule string `json:"rule,omitempty"`
+	source.Position
+	Message string `json:"message"`
+	// UnderTest is false for a policy from `setup`, whose findings meet no expectation.
+	UnderTest bool `json:"underTest"`
+}

@@ -1,0 +1,48 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Error is a fault in the user's input, with its place and its cure.
+type Error struct {
+	File    string
+	Line    int
+	Problem string
+	Cure    string
+}
+
+func (e *Error) Error() string {
+	place := e.File
+	if e.Line > 0 {
+		place = fmt.Sprintf("%s:%d", e.File, e.Line)
+	}
+	return fmt.Sprintf("%s: %s\n  %s", place, e.Problem, e.Cure)
+}
+
+// Errorf reports a problem at n. The cure comes first because it is rarely formatted.
+func (n *Node) Errorf(cure, format string, args ...any) error {
+	err := &Error{Line: n.line, Problem: fmt.Sprintf(format, args...), Cure: cure}
+	if n.file != nil {
+		err.File = n.file.Shown
+	}
+	return err
+}
+
+// Choose is the cure for a word that is not among the known ones.
+func Choose(word string, known []string) string {
+	const mostListed = 20
+	if len(known) == 0 {
+		return "there is none to choose from; remove it"
+	}
+	distance := func(s string) int { return levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(s)) }
+	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+	if distance(nearest) <= max(1, len(word)/3) || len(known) > mostListed {
+		return fmt.Sprintf("did you mean %q?", nearest)
+	}
+	return "use one of: " + strings.Join(known, ", ")
+}
