@@ -4,6 +4,7 @@ package cases
 
 import (
 	"context"
+	"slices"
 
 	"github.com/proof-of-teeth/teeth/cases/mutants"
 	"github.com/proof-of-teeth/teeth/clusters"
@@ -17,7 +18,9 @@ type Kind struct {
 	// Verbs are the keys that make a case one of this kind, and Keys the others that it may have.
 	Verbs, Keys []string
 	Verdicts    []proof.Verdict
-	Operators   []mutants.Operator
+	// Reads reports whether a document that is no Kubernetes object is one of
+	// this kind's policies, such as a workflow. It may be nil.
+	Reads func(document *source.Node) bool
 	// New returns the judge of one suite's cases of this kind.
 	New func(*Suite) Judge
 }
@@ -27,6 +30,8 @@ type Suite struct {
 	Policies, Setup []*source.Node
 	// Objects returns the object that n is, or those in the file that it names.
 	Objects func(n *source.Node) ([]*source.Node, error)
+	// File reads a file whose path n gives, relative to the suite, and lists it among the inputs.
+	File func(n *source.Node) (*source.File, error)
 	// Conceal keeps texts out of the evidence.
 	Conceal func(secrets ...string)
 }
@@ -37,6 +42,10 @@ type Judge interface {
 	Add(c proof.Case, verb string, r source.Reader)
 	// Plan checks the suite as a whole, and splits the cases into stages.
 	Plan() ([]Stage, error)
+	// Check finds the faults in a sabotage that need no cluster to be seen.
+	Check(s mutants.Sabotage) error
+	// Mutants generates the mutants of the policies that this kind of case can prove. It is called after Plan.
+	Mutants(level proof.Level) []mutants.Mutant
 	// Hint says which case is missing if m survives, where that can be seen.
 	Hint(m mutants.Mutant) string
 	// NotObserved lists what the cases and mutants of this kind leave unproven.
@@ -67,21 +76,33 @@ type Variant struct {
 	Baseline bool
 	// Narrow lets a session leave out the cases that the change cannot reach.
 	Narrow bool
+	// Only, if it is not empty, lets a session leave out the cases that it does not name.
+	Only []string
 }
 
-// Refusal means that a policy under test would not install.
-type Refusal struct{ error }
+// Wants reports whether the case called name must be judged, as far as Only says.
+func (v Variant) Wants(name string) bool { return len(v.Only) == 0 || slices.Contains(v.Only, name) }
 
-// Refuse wraps the reason why a policy would not install.
-func Refuse(err error) error { return &Refusal{err} }
+// Outcome is what trying one variant gave. With an Err it has no observations.
+type Outcome struct {
+	Observations []proof.Observation
+	Err          error
+}
 
-// Misfit means that the rest of the world could not be set up around a variant.
-type Misfit struct{ error }
+// Batcher is a Session that can judge many variants faster than one after another.
+type Batcher interface {
+	// TryAll gives each variant the outcome that Try would, and tells done of each.
+	TryAll(ctx context.Context, variants []Variant, done func(index int, outcome Outcome)) error
+}
 
-// Unfit wraps the reason why the world could not be set up.
-func Unfit(err error) error { return &Misfit{err} }
-
-// Skip means that this machine cannot judge a stage. It names the cure.
-type Skip struct{ Reason string }
-
-func (s *Skip) Error() string { return s.Reason }
+// TryEach is TryAll for any session: one variant after another.
+func TryEach(ctx context.Context, s Session, variants []Variant, done func(index int, outcome Outcome)) error {
+	for i, variant := range variants {
+		observations, err := s.Try(ctx, variant)
+		if !Recoverable(err) {
+			return err
+		}
+		done(i, Outcome{observations, err})
+	}
+	return nil
+}

@@ -18,6 +18,8 @@ type Name string
 const (
 	Auto    Name = "auto"
 	Envtest Name = "envtest"
+	// None stands for no cluster at all, where a case needs none.
+	None Name = "none"
 )
 
 // Names lists what --cluster accepts, from the lightest.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/proof-of-teeth/teeth/cases"
+	"github.com/proof-of-teeth/teeth/cases/mutants"
 	"github.com/proof-of-teeth/teeth/clusters/world"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
@@ -16,12 +17,11 @@ import (
 
 // Kind is the admission case.
 var Kind = cases.Kind{
-	Name:      "admission",
-	Verbs:     []string{string(create), string(update), string(remove), string(get)},
-	Keys:      []string{"set", "unset", "subresource", "as", "by", "message", "has", "lacks"},
-	Verdicts:  []proof.Verdict{proof.Admitted, proof.Warned, proof.Denied, proof.Errored, proof.Invalid},
-	Operators: operators,
-	New:       func(s *cases.Suite) cases.Judge { return &judge{suite: s} },
+	Name:     "admission",
+	Verbs:    []string{string(create), string(update), string(remove), string(get)},
+	Keys:     []string{"set", "unset", "subresource", "as", "by", "message", "has", "lacks"},
+	Verdicts: []proof.Verdict{proof.Admitted, proof.Warned, proof.Denied, proof.Errored, proof.Invalid},
+	New:      func(s *cases.Suite) cases.Judge { return &judge{suite: s} },
 }
 
 // Kinds of policy.
@@ -43,6 +43,8 @@ type judge struct {
 func (j *judge) testsRBAC() bool {
 	return slices.ContainsFunc(j.suite.Policies, func(p *source.Node) bool { return p.Ref().Group == world.RBACGroup })
 }
+
+func (j *judge) Check(s mutants.Sabotage) error { return checkWebhooks(s.Policies) }
 
 // checkWebhooks keeps the API server from sending the cases' objects off this machine.
 func checkWebhooks(objects []*source.Node) error {

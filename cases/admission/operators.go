@@ -28,6 +28,10 @@ var operators = []mutants.Operator{
 	{Name: "remove-immutable", Level: proof.Rule, Engine: "immutable", Find: removeImmutable},
 }
 
+func (j *judge) Mutants(level proof.Level) []mutants.Mutant {
+	return mutants.Generate(operators, level, j.suite.Policies)
+}
+
 func removeItems(group string, kinds []string, list ...string) func(*source.Node) []mutants.Change {
 	return func(policy *source.Node) []mutants.Change {
 		// An aggregated ClusterRole's rules are overwritten, so they are not the author's.

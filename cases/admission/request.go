@@ -10,7 +10,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/rest"
 
 	"github.com/proof-of-teeth/teeth/clusters/world"
@@ -111,11 +110,9 @@ func do(ctx context.Context, call *rest.Request) (response, error) {
 	if err != nil {
 		return answer, err
 	}
-	var content map[string]any
-	if err := utiljson.Unmarshal(raw, &content); err != nil {
+	if answer.object, err = source.FromJSON(raw); err != nil {
 		return answer, fmt.Errorf("reading the server's answer: %w", err)
 	}
-	answer.object = source.FromValue(content)
 	return answer, nil
 }
 

@@ -106,7 +106,7 @@ func (s *session) Try(ctx context.Context, variant cases.Variant) ([]proof.Obser
 	}
 	var observations []proof.Observation
 	for _, c := range s.cases {
-		if variant.Narrow && !s.reaches(variant, c) {
+		if !variant.Wants(c.Name) || variant.Narrow && !s.reaches(variant, c) {
 			continue
 		}
 		observation, err := t.observe(ctx, c)

@@ -3,8 +3,11 @@
 package mutants
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/proof-of-teeth/teeth/internal/proof"
@@ -46,23 +49,24 @@ func Delete(group string, kinds ...string) func(*source.Node) []Change {
 	}
 }
 
-// RemoveItems is the changes that each take one item out of the list at path.
-func RemoveItems(policy *source.Node, path source.Path) []Change {
+// RemoveItems is the changes that each take one item out of a list.
+func RemoveItems(policy *source.Node, list source.Path) []Change {
 	var changes []Change
-	for i, item := range policy.At(path).Elements() {
-		at := path.Index(i)
+	for i, item := range policy.At(list).Elements() {
+		at := list.Index(i)
 		changes = append(changes, Change{
 			Path:        at,
 			Edits:       []source.Edit{{Path: at}},
-			Identity:    path.String() + Fingerprint(item),
+			Identity:    list.String() + Fingerprint(item),
 			Description: fmt.Sprintf("%s can be deleted", at),
 		})
 	}
 	return changes
 }
 
-// Generate applies each operator to each policy, in the order of the policies.
-func Generate(operators []Operator, policies []*source.Node) []Mutant {
+// Generate applies each operator of the level to each policy, in the order of the policies.
+func Generate(operators []Operator, level proof.Level, policies []*source.Node) []Mutant {
+	operators = slices.DeleteFunc(slices.Clone(operators), func(o Operator) bool { return o.Level != level })
 	var all []Mutant
 	repeats := map[string]int{}
 	for _, policy := range policies {
@@ -81,7 +85,7 @@ func Generate(operators []Operator, policies []*source.Node) []Mutant {
 
 // id is built from the text as written, so that --set does not change it.
 func id(operator Operator, policy *source.Node, change Change) string {
-	name := policy.Get("metadata", "name").Written()
+	name := cmp.Or(policy.Get("metadata", "name").Written(), path.Base(policy.Position().File))
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q",
 		policy.Get("kind").Written(), policy.Get("metadata", "namespace").Written(), name, change.Identity))
 	name = strings.NewReplacer("${", "", "}", "").Replace(name)

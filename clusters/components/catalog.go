@@ -6,6 +6,7 @@ import (
 	"embed"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -18,7 +19,9 @@ var pins embed.FS
 // Component is a set of programs that are installed together.
 type Component struct {
 	Name, Version string
-	Programs      []Program
+	// Key is what `teeth doctor --install` calls it.
+	Key      string
+	Programs []Program
 	// Minutes is about how many CPU minutes a first build takes.
 	Minutes int
 	// released is true if envtest may have an archive of this version.
@@ -39,8 +42,11 @@ const (
 	Etcd      = "etcd"
 )
 
-// KubernetesVersions are the minor versions that are pinned, the default last.
-var KubernetesVersions = []string{"1.35", "1.36", "1.37"}
+// DefaultKubernetes is the newest of KubernetesVersions.
+const DefaultKubernetes = "1.37"
+
+// KubernetesVersions are the minor versions that are pinned.
+var KubernetesVersions = []string{"1.35", "1.36", DefaultKubernetes}
 
 // Kubernetes is the control plane of one of KubernetesVersions.
 func Kubernetes(minor string) Component {
@@ -48,7 +54,7 @@ func Kubernetes(minor string) Component {
 	version := pinnedVersion(pin, "k8s.io/kubernetes")
 	const stamp = "k8s.io/component-base/version."
 	return Component{
-		Name: "kubernetes", Version: version, Minutes: 13, released: true,
+		Name: "kubernetes", Key: "kubernetes-" + minor, Version: version, Minutes: 13, released: true,
 		Programs: []Program{
 			{
 				Name: APIServer, Version: version, pin: pin, pkg: "k8s.io/kubernetes/cmd/kube-apiserver",
@@ -57,6 +63,29 @@ func Kubernetes(minor string) Component {
 			{Name: Etcd, Version: pinnedVersion("etcd", "go.etcd.io/etcd/server/v3"), pin: "etcd", pkg: "go.etcd.io/etcd/server/v3"},
 		},
 	}
+}
+
+// All lists the pinned components.
+func All() []Component {
+	var all []Component
+	for _, minor := range slices.Backward(KubernetesVersions) {
+		all = append(all, Kubernetes(minor))
+	}
+	return all
+}
+
+// Select finds components by their keys. A name alone stands for the newest version.
+func Select(keys []string) ([]Component, error) {
+	var found []Component
+	all := All()
+	for _, key := range keys {
+		i := slices.IndexFunc(all, func(c Component) bool { return c.Key == key || c.Name == key })
+		if i < 0 {
+			return nil, fmt.Errorf("there is no component %q\n  `teeth doctor` lists them", key)
+		}
+		found = append(found, all[i])
+	}
+	return found, nil
 }
 
 func pinFile(name string) []byte {

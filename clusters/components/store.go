@@ -93,6 +93,15 @@ func (s Store) Find(c Component) (Installed, error) {
 	return found, nil
 }
 
+// Source says how Get would come by a missing component.
+func (s Store) Source(c Component) string {
+	built := fmt.Sprintf("built with Go in about %d CPU minutes", c.Minutes)
+	if c.released && s.Index != "" {
+		return "downloaded, or " + built + ","
+	}
+	return built
+}
+
 func (s Store) entry(c Component) string { return filepath.Join(s.Cache, "components", c.folder()) }
 
 // Get is Find, but downloads or builds a missing component. An entry appears

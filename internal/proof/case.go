@@ -46,8 +46,8 @@ type Observation struct {
 	// Causes are the likely reasons, where they can be seen.
 	Causes []Note
 	// Diff compares the admitted object with what the case asserts.
-	Diff      string
-	Exchanges []Exchange
+	Diff string
+	Record
 }
 
 // Note is a remark about a place in the user's files.

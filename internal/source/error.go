@@ -39,10 +39,18 @@ func Choose(word string, known []string) string {
 	if len(known) == 0 {
 		return "there is none to choose from; remove it"
 	}
-	distance := func(s string) int { return levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(s)) }
-	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
-	if distance(nearest) <= max(1, len(word)/3) || len(known) > mostListed {
+	if nearest, near := Nearest(word, known); near || len(known) > mostListed {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
 	return "use one of: " + strings.Join(known, ", ")
+}
+
+// Nearest returns the known word that is most like word, and whether a slip of the hand would explain the difference.
+func Nearest(word string, known []string) (nearest string, near bool) {
+	if len(known) == 0 {
+		return "", false
+	}
+	distance := func(s string) int { return levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(s)) }
+	nearest = slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
+	return nearest, distance(nearest) <= max(1, len(word)/3)
 }

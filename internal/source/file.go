@@ -45,6 +45,9 @@ func NewFile(name, shown string, raw []byte) (*File, error) {
 	}, nil
 }
 
+// File is the file in which the node is written, or nil.
+func (n *Node) File() *File { return n.file }
+
 // Text is the file's content, secrets included.
 func (f *File) Text() string { return f.text }
 

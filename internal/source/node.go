@@ -6,6 +6,8 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
 // Shape says what a node is.
@@ -178,6 +180,13 @@ func FromValue(v any) *Node {
 	}
 	text := fmt.Sprint(v)
 	return &Node{value: v, text: text, written: text}
+}
+
+// FromJSON builds a tree, written nowhere, from JSON text. Whole numbers stay whole.
+func FromJSON(text []byte) (*Node, error) {
+	var v any
+	err := utiljson.Unmarshal(text, &v)
+	return FromValue(v), err
 }
 
 // Walk visits n and everything below it, parents first.

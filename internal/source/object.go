@@ -40,6 +40,14 @@ func (r Ref) String() string {
 	return r.Kind + "/" + r.Namespace + "/" + r.Name
 }
 
+// Label names a policy for people: as Kind/name, or by its file if it is no Kubernetes object.
+func (n *Node) Label() string {
+	if ref := n.Ref(); ref.Kind != "" {
+		return ref.String()
+	}
+	return n.Position().File
+}
+
 // Named reports whether text is Kind/name or Kind/namespace/name for r.
 func (r Ref) Named(text string) bool {
 	kind, name, _ := strings.Cut(text, "/")

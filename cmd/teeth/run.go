@@ -1,0 +1,64 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/proof-of-teeth/teeth/reports"
+	"github.com/proof-of-teeth/teeth/reports/terminal"
+)
+
+func runCommand() *cobra.Command {
+	var s selection
+	cmd := &cobra.Command{
+		Use:   "run [PATH|BUILT-IN]...",
+		Short: "Judge the cases of suites, then their mutants",
+		Long: `Judge the cases of suites, then their mutants. Folders are searched for suites;
+the default is the current folder.
+
+Exit codes: 0 pass, 1 a case failed, 2 the command or a file is wrong,
+3 toothless, 4 incomplete. Where several apply, the first of 2, 1, 4, 3 wins.`,
+	}
+	s.addSuiteFlags(cmd)
+	s.addClusterFlags(cmd)
+	flags := cmd.Flags()
+	out := flags.String("out", "teeth-report", "the `folder` for evidence.json")
+	minScore := flags.Float64("min-score", 0, "call a suite toothless if its score is below this `percentage`")
+	flags.BoolVar(&s.Isolate, "isolate", false, "try each mutant alone and unaltered, on one server")
+	flags.BoolVar(&s.AllowSkips, "allow-skips", false, "pass although this machine cannot judge some cases")
+
+	cmd.RunE = func(cmd *cobra.Command, targets []string) error {
+		if flags.Changed("min-score") {
+			s.MinScore = minScore
+		}
+		progress := terminal.NewProgress(os.Stderr)
+		s.Progress = progress.Show
+		plan, err := s.load(targets)
+		if err != nil {
+			return err
+		}
+		if err := plan.Pending().Write(*out); err != nil {
+			return fmt.Errorf("cannot write the evidence: %w\n  name a folder that can be written with --out", err)
+		}
+		evidence := plan.Run(cmd.Context())
+		progress.Clear()
+		return report(cmd, evidence, *out)
+	}
+	return cmd
+}
+
+// report writes the evidence and shows it. A pass that cannot be written down is none.
+func report(cmd *cobra.Command, evidence *reports.Evidence, out string) error {
+	failure := evidence.Write(out)
+	if failure != nil {
+		evidence.Result = reports.Worst(evidence.Result, reports.Incomplete)
+		evidence.Reason = fmt.Sprintf("cannot write the evidence: %v", failure)
+	}
+	if err := terminal.Write(cmd.OutOrStdout(), evidence); err == nil && failure == nil {
+		_, _ = fmt.Fprintf(cmd.OutOrStdout(), "%-10s %s\n", "evidence", filepath.Join(out, reports.EvidenceFile))
+	}
+	return ended(evidence.Result)
+}

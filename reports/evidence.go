@@ -1,0 +1,153 @@
+// Package reports holds the evidence of a run. Every report is drawn from it alone.
+package reports
+
+import (
+	"slices"
+	"time"
+
+	"github.com/proof-of-teeth/teeth/internal/proof"
+	"github.com/proof-of-teeth/teeth/internal/source"
+)
+
+// The vocabulary of the evidence.
+type (
+	// Verdict is what a judge made of a case, such as "denied".
+	Verdict = proof.Verdict
+	// CaseStatus is "passed", "failed", "skipped" or "error".
+	CaseStatus = proof.CaseStatus
+	// Level is "sabotage", "rule" or "fine".
+	Level = proof.Level
+	// MutantStatus is "caught", "survived", "redundant", "unviable", "ignored" or "error".
+	MutantStatus = proof.MutantStatus
+	// Position is a line of a file, named relative to its suite.
+	Position = source.Position
+	// Note is a remark about a position.
+	Note = proof.Note
+	// Component is a program that gave verdicts.
+	Component = proof.Component
+	// Record is what was asked and answered to judge a case.
+	Record = proof.Record
+)
+
+// Result is the outcome of a suite or of a run.
+type Result string
+
+// The results.
+const (
+	Pass       Result = "pass"
+	Fail       Result = "fail"
+	Toothless  Result = "toothless"
+	Incomplete Result = "incomplete"
+)
+
+// Worst returns the result that wins where several apply.
+func Worst(results ...Result) Result {
+	for _, r := range []Result{Fail, Incomplete, Toothless} {
+		if slices.Contains(results, r) {
+			return r
+		}
+	}
+	return Pass
+}
+
+// Depth says which mutants a run tries.
+type Depth string
+
+// The depths of a run.
+const (
+	NoMutants   Depth = "none"
+	RuleMutants Depth = "rules"
+	AllMutants  Depth = "all"
+)
+
+// Evidence is the content of evidence.json.
+type Evidence struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Result     Result `json:"result"`
+	// Reason says why the run is incomplete, where no single suite does.
+	Reason     string   `json:"reason,omitempty"`
+	Mutants    Depth    `json:"mutants"`
+	MinScore   *float64 `json:"minScore,omitempty"`
+	AllowSkips bool     `json:"allowSkips,omitempty"`
+	// Teeth is the version of the program that wrote the evidence.
+	Teeth    string  `json:"teeth"`
+	Notice   string  `json:"notice"`
+	Suites   []Suite `json:"suites"`
+	Volatile Timing  `json:"volatile"`
+}
+
+// Timing says when something ran.
+type Timing struct {
+	Started time.Time `json:"started,omitzero"`
+	Seconds float64   `json:"seconds"`
+}
+
+// Suite is one suite on one version of Kubernetes.
+type Suite struct {
+	Name       string `json:"name"`
+	Kubernetes string `json:"kubernetes"`
+	// Cluster is the heaviest cluster that one of the cases needed.
+	Cluster string `json:"cluster"`
+	Result  Result `json:"result"`
+	// Score is caught / (caught + survived) over the generated mutants, in percent.
+	Score       *float64          `json:"score"`
+	Cases       []Case            `json:"cases"`
+	Mutants     []Mutant          `json:"mutants"`
+	NotObserved []string          `json:"notObserved,omitempty"`
+	Components  []Component       `json:"components,omitempty"`
+	Values      map[string]string `json:"values,omitempty"`
+	Inputs      []Input           `json:"inputs"`
+	Volatile    SuiteRun          `json:"volatile"`
+}
+
+// SuiteRun is the part of a suite's evidence that depends on where and when it ran.
+type SuiteRun struct {
+	// Folder is where the suite file was, as seen from where the run started.
+	Folder string `json:"folder"`
+	Timing
+}
+
+// Input is a file that the suite read.
+type Input struct {
+	File   string `json:"file"`
+	Digest string `json:"digest"`
+	// Text is the file's content with its secrets redacted.
+	Text string `json:"text,omitempty"`
+}
+
+// Case is one case, judged against the policies as written.
+type Case struct {
+	Name     string     `json:"name"`
+	Status   CaseStatus `json:"status"`
+	Expected Verdict    `json:"expected"`
+	Observed Verdict    `json:"observed,omitempty"`
+	Position
+	Tags    []string `json:"tags,omitempty"`
+	Cluster string   `json:"cluster,omitempty"`
+	// Detail says why the case did not pass, and Causes what is likely behind that.
+	Detail string `json:"detail,omitempty"`
+	Causes []Note `json:"causes,omitempty"`
+	Diff   string `json:"diff,omitempty"`
+	Record
+}
+
+// Mutant is one weakening of the policies, and what became of it.
+type Mutant struct {
+	ID       string `json:"id"`
+	Level    Level  `json:"level"`
+	Operator string `json:"operator"`
+	Position
+	// Policy is the weakened object, as Kind/name, and Path the weakened part of it.
+	Policy      string `json:"policy,omitempty"`
+	Path        string `json:"path"`
+	Description string `json:"description"`
+	// Status is empty in a list of mutants that have not been tried.
+	Status   MutantStatus `json:"status,omitempty"`
+	CaughtBy []string     `json:"caughtBy"`
+	// Flipped gives, for a sabotage, the verdict of each case in CaughtBy.
+	Flipped map[string]Verdict `json:"flipped,omitempty"`
+	// Detail explains a status other than caught.
+	Detail string `json:"detail,omitempty"`
+	Diff   string `json:"diff"`
+}

@@ -1,0 +1,47 @@
+package suites
+
+import (
+	"github.com/proof-of-teeth/teeth/cases/mutants"
+	"github.com/proof-of-teeth/teeth/internal/proof"
+	"github.com/proof-of-teeth/teeth/reports"
+)
+
+// candidate is a sabotage or a generated mutant, with its entry in the evidence.
+type candidate struct {
+	reports.Mutant
+	sabotage *mutants.Sabotage
+	// generated and part are set unless it is a sabotage.
+	generated mutants.Mutant
+	part      *part
+}
+
+// candidates lists the sabotages, then the generated mutants.
+func (s *suite) candidates(depth reports.Depth) []*candidate {
+	if depth == reports.NoMutants {
+		return nil
+	}
+	var all []*candidate
+	for _, sabotage := range s.sabotages {
+		all = append(all, &candidate{sabotage: &sabotage, Mutant: reports.Mutant{
+			ID: sabotage.Name, Level: proof.Sabotage, Operator: sabotage.Operator, Position: sabotage.At,
+			Description: sabotage.Description(), CaughtBy: []string{}, Diff: sabotage.Diff,
+		}})
+	}
+	for _, p := range s.parts {
+		for _, m := range p.mutants(depth) {
+			c := &candidate{generated: m, part: p, Mutant: reports.Mutant{
+				ID: m.ID, Level: m.Operator.Level, Operator: m.Operator.Name, Position: m.Position(),
+				Policy: m.Policy.Label(), Path: m.Path.String(), Description: m.Description, CaughtBy: []string{},
+			}}
+			var err error
+			if c.Diff, err = m.Diff(); err != nil {
+				c.Status, c.Detail = proof.MutantError, err.Error()
+			}
+			if reason, ignored := s.ignored[m.ID]; ignored {
+				c.Status, c.Detail = proof.Ignored, reason
+			}
+			all = append(all, c)
+		}
+	}
+	return all
+}

@@ -1,0 +1,11 @@
+package suites
+
+import (
+	"github.com/proof-of-teeth/teeth/cases"
+	"github.com/proof-of-teeth/teeth/cases/admission"
+)
+
+// kinds is every kind of case.
+var kinds = []*cases.Kind{
+	&admission.Kind,
+}

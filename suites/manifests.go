@@ -1,0 +1,164 @@
+package suites
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/proof-of-teeth/teeth/cases"
+	"github.com/proof-of-teeth/teeth/internal/source"
+	"github.com/proof-of-teeth/teeth/reports"
+)
+
+// manifests returns the objects that the entries of `policies` or `setup` stand for.
+func (f *folder) manifests(entries []*source.Node) ([]*source.Node, error) {
+	var all []*source.Node
+	taken := map[string][]*source.Node{}
+	for _, entry := range entries {
+		if entry.Shape == source.Map {
+			objects, err := f.objects(entry)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, objects...)
+			continue
+		}
+		names, err := f.expand(entry)
+		if err != nil {
+			return nil, err
+		}
+		found := 0
+		for _, name := range names {
+			if _, repeated := taken[name]; !repeated {
+				if taken[name], err = f.manifest(name, entry); err != nil {
+					return nil, f.unreadable(entry, name, err)
+				}
+				all = append(all, taken[name]...)
+			}
+			found += len(taken[name])
+		}
+		if found == 0 {
+			return nil, entry.Errorf("correct the path, or remove it; folders are searched for .yaml, .yml and .json files",
+				"%s matches no object", entry.Text())
+		}
+	}
+	return all, nil
+}
+
+// manifest reads one file, or builds one kustomization.
+func (f *folder) manifest(name string, entry *source.Node) ([]*source.Node, error) {
+	if isKustomization(name) {
+		return f.kustomize(name, entry)
+	}
+	documents, err := f.parse(name)
+	var all []*source.Node
+	for _, document := range documents {
+		objects := []*source.Node{document}
+		if !slices.ContainsFunc(kinds, func(k *cases.Kind) bool { return k.Reads != nil && k.Reads(document) }) {
+			if objects, err = source.Objects(objects); err != nil {
+				return nil, err
+			}
+		}
+		all = append(all, objects...)
+	}
+	return all, err
+}
+
+// expand lists the files that a file, a folder or a glob stands for.
+func (f *folder) expand(entry *source.Node) ([]string, error) {
+	if entry.Text() == "" {
+		return nil, entry.Errorf("give a file, a folder, a glob or an object", "this names nothing")
+	}
+	name := f.resolve(entry.Text())
+	info, err := fs.Stat(f.fsys, name)
+	switch {
+	case err == nil && !info.IsDir():
+		return []string{name}, nil
+	case err == nil:
+		names, err := f.search(name, nil)
+		return names, f.unreadable(entry, name, err)
+	case !strings.ContainsAny(entry.Text(), "*?[{"):
+		return nil, f.unreadable(entry, name, err)
+	}
+	// Only what the author wrote is a pattern; the suite's own folder may have brackets in its name.
+	base, pattern := doublestar.SplitPattern(entry.Text())
+	base = f.resolve(base)
+	under, err := fs.Sub(f.fsys, base)
+	if err != nil {
+		return nil, err
+	}
+	matches, err := doublestar.Glob(under, pattern, doublestar.WithNoFollow())
+	if err != nil {
+		return nil, entry.Errorf("close each bracket and brace", "%s is not a glob: %v", entry.Text(), err)
+	}
+	slices.Sort(matches)
+	var names []string
+	for _, match := range matches {
+		found, err := f.search(path.Join(base, match), nil)
+		if err != nil {
+			return nil, f.unreadable(entry, name, err)
+		}
+		names = append(names, found...)
+	}
+	return names, nil
+}
+
+// search finds the manifests at name. A folder with a kustomization stands for that alone.
+func (f *folder) search(name string, above []fs.FileInfo) ([]string, error) {
+	info, err := fs.Stat(f.fsys, name)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.IsDir() && (isKustomization(name) || isManifest(name)):
+		return []string{name}, nil
+	case !info.IsDir(), slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) }):
+		return nil, nil
+	}
+	entries, err := fs.ReadDir(f.fsys, name)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return isKustomization(e.Name()) }); i >= 0 {
+		return []string{path.Join(name, entries[i].Name())}, nil
+	}
+	var names []string
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		found, err := f.search(path.Join(name, entry.Name()), append(above, info))
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, found...)
+	}
+	return names, nil
+}
+
+func isManifest(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name))) &&
+		!isSuiteFile(name) && path.Base(name) != reports.EvidenceFile
+}
+
+// checkNames refuses objects that have no name or share one, since the later would replace the earlier unseen.
+func checkNames(objects []*source.Node) error {
+	seen := map[source.Ref]*source.Node{}
+	for _, object := range objects {
+		ref := object.Ref()
+		switch first := seen[ref.Placed()]; {
+		case ref.Kind == "": // a policy that is no Kubernetes object
+		case ref.Name == "":
+			return object.Errorf("add `metadata.name`", "this %s has no name", ref.Kind)
+		case first == object:
+			return object.Errorf("keep it under one of the two", "%s is both among the `policies` and in `setup`", ref)
+		case first != nil:
+			return object.Errorf("rename one, or list only one of the files", "%s is defined twice, first at %s", ref, first.Position())
+		}
+		seen[ref.Placed()] = object
+	}
+	return nil
+}
