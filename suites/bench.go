@@ -39,22 +39,23 @@ func newBench(fleet *clusters.Fleet, isolate bool) *bench {
 }
 
 // try returns an outcome for each variant. Where there is no other, its error is why.
-func (b *bench) try(ctx context.Context, stage cases.Stage, variants []cases.Variant, step func()) []cases.Outcome {
+func (b *bench) try(ctx context.Context, stage cases.Stage, variants []cases.Variant, step func(done, of int)) []cases.Outcome {
 	attempts := make([]attempt, len(variants))
 	var fresh []cases.Variant
 	var pending []attempt
 	for i, variant := range variants {
 		attempts[i] = b.attempt(stage, variant)
 		if _, known := b.known[attempts[i]]; known {
-			step()
 			continue
 		}
 		b.known[attempts[i]] = cases.Outcome{Err: errNotTried}
 		fresh, pending = append(fresh, variant), append(pending, attempts[i])
 	}
+	done := 0
 	err := b.tryFresh(ctx, stage, fresh, func(i int, outcome cases.Outcome) {
 		b.known[pending[i]] = outcome
-		step()
+		done++
+		step(done, len(fresh))
 	})
 	outcomes := make([]cases.Outcome, len(variants))
 	for i := range outcomes {

@@ -44,11 +44,8 @@ func (p *prover) conduct(ctx context.Context, what string, experiments []*experi
 					due, variants = append(due, e), append(variants, e.variant)
 				}
 			}
-			done := 0
-			for i, outcome := range p.bench.try(ctx, stage, variants, func() {
-				done++
-				p.options.Progress(fmt.Sprintf("%s: %s, %d of %d", p.name, what, done, len(variants)))
-			}) {
+			step := func(done, of int) { p.options.Progress(fmt.Sprintf("%s: %s, %d of %d", p.name, what, done, of)) }
+			for i, outcome := range p.bench.try(ctx, stage, variants, step) {
 				due[i].take(outcome)
 			}
 		}

@@ -26,7 +26,7 @@ func (t *trial) diagnose(rulings []ruling) []proof.Note {
 				sure = append(sure, t.diagnoseBinding(policy)...)
 			case r.by != "" && r.by != name && !strings.HasSuffix(r.by, "/"+name):
 			case policy.Is(world.AdmissionGroup, validating) && len(bindingsOf(policy, t.installed)) == 0:
-				sure = append(sure, note(policy, nil, "no binding names policy %q, so it does nothing", name))
+				sure = append(sure, unbound(policy))
 			case policy.Is(world.AdmissionGroup, validating):
 				likely = append(likely, t.diagnoseMatch(policy, r.request)...)
 			case policy.Is("", "Namespace", "LimitRange"):
@@ -44,6 +44,26 @@ func (t *trial) diagnose(rulings []ruling) []proof.Note {
 		}
 	}
 	return notes
+}
+
+// diagnoseMutations says why an object may have been admitted unchanged.
+func (t *trial) diagnoseMutations(r *request) (notes []proof.Note) {
+	for _, policy := range t.variant.Policies {
+		switch {
+		case policy.Is(world.AdmissionGroup, mutatingBinding):
+			notes = append(notes, t.diagnoseBinding(policy)...)
+		case !policy.Is(world.AdmissionGroup, mutating):
+		case len(bindingsOf(policy, t.installed)) == 0:
+			notes = append(notes, unbound(policy))
+		default:
+			notes = append(notes, t.miss(policy, source.Keys("spec", "matchConstraints"), r)...)
+		}
+	}
+	return notes
+}
+
+func unbound(policy *source.Node) proof.Note {
+	return note(policy, nil, "no binding names policy %q, so it does nothing", policy.Ref().Name)
 }
 
 func note(object *source.Node, path source.Path, format string, args ...any) proof.Note {
@@ -74,13 +94,13 @@ func (t *trial) diagnoseFinding(f proof.Finding) []proof.Note {
 
 func (t *trial) diagnoseBinding(binding *source.Node) []proof.Note {
 	at := source.Keys("spec", "policyName")
-	wanted := binding.At(at).Text()
-	if t.named(validating, wanted) != nil {
+	wanted, kind := binding.At(at).Text(), strings.TrimSuffix(binding.Ref().Kind, "Binding")
+	if t.named(kind, wanted) != nil {
 		return nil
 	}
 	n := note(binding, at, "binding %q is dangling: it names policy %q, which does not exist", binding.Ref().Name, wanted)
 	for _, other := range t.installed {
-		if name := other.Ref().Name; other.Is(world.AdmissionGroup, validating) && strings.Contains(name, wanted) {
+		if name := other.Ref().Name; other.Is(world.AdmissionGroup, kind) && strings.Contains(name, wanted) {
 			n.Text += fmt.Sprintf("; a prefix or suffix may have renamed it to %q", name)
 		}
 	}

@@ -41,6 +41,8 @@ func (t *trial) compare(c *admissionCase, rulings []ruling) proof.Observation {
 	default:
 		if o.Detail, o.Diff = c.assert(rulings); o.Detail == "" {
 			o.Status = proof.Passed
+		} else if t.variant.Baseline {
+			o.Causes = t.diagnoseMutations(rulings[0].request)
 		}
 	}
 	return o

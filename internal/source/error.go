@@ -52,5 +52,5 @@ func Nearest(word string, known []string) (nearest string, near bool) {
 	}
 	distance := func(s string) int { return levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(s)) }
 	nearest = slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
-	return nearest, distance(nearest) <= max(1, len(word)/3)
+	return nearest, distance(nearest) <= min(max(1, len(word)/3), 2+len(word)/16)
 }

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"errors"
+	"os/exec"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/proof-of-teeth/teeth/clusters/components"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"teeth": main})
+}
+
+// cache returns the user's cache, with the default control plane in it.
+func cache(t *testing.T) string {
+	t.Helper()
+	t.Setenv("TEETH_COMPONENTS", "build")
+	store, err := components.NewStore("", func(string) {})
+	if err == nil {
+		store.Assets = ""
+		_, err = store.Get(t.Context(), components.Kubernetes(components.DefaultKubernetes))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return store.Cache
+}
+
+func TestCommandLine(t *testing.T) {
+	dir := cache(t)
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata",
+		RequireExplicitExec: true,
+		RequireUniqueNames:  true,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("TEETH_CACHE", dir)
+			env.Setenv("TEETH_COMPONENTS", "build")
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+	})
+}
+
+// exits runs a program and demands the exit code: exits 2 teeth run.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	if got := strconv.Itoa(exitCode(ts.Exec(args[1], args[2:]...))); got != args[0] {
+		ts.Fatalf("exit code %s, want %s", got, args[0])
+	}
+}
+
+func exitCode(err error) int {
+	if exit := new(exec.ExitError); errors.As(err, &exit) {
+		return exit.ExitCode()
+	}
+	if err != nil {
+		return -1
+	}
+	return 0
+}

@@ -1,0 +1,29 @@
+#!/bin/sh
+# Writes the pin of a component: hack/pin.sh NAME MODULE VERSION PACKAGE...
+#   hack/pin.sh kube-apiserver-1.37 k8s.io/kubernetes v1.37.2 cmd/kube-apiserver
+# PACKAGE is a main package, relative to the module.
+set -eu
+name=$1 module=$2 version=$3
+shift 3
+pins=$(cd "$(dirname "$0")/../clusters/components/pins" && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+go mod init "pins/$name"
+go mod edit -require "$module@$version"
+
+# A dependency's replace lines do not count, so repeat them. Kubernetes points
+# its staging modules at folders; they are published as v0.MINOR.PATCH.
+theirs=$(cd / && go mod download -json "$module@$version" | sed -n 's/.*"GoMod": "\(.*\)",/\1/p')
+sed -n 's/^replace //; /=>/p' "$theirs" | sed 's|//.*||; s/ v[^ ]* =>/ =>/' | while read -r old _ new newVersion; do
+	case $new in
+	./staging/*) go mod edit -replace "$old=$old@v0.${version#v1.}" ;;
+	./* | ../*) ;;
+	?*) go mod edit -replace "$old=$new@$newVersion" ;;
+	esac
+done
+
+for package; do go mod edit -tool "$(echo "$module/$package" | sed 's|/\.$||')"; done
+go mod tidy -e
+cp go.mod "$pins/$name.mod"
+cp go.sum "$pins/$name.sum"

@@ -1,0 +1,19 @@
+# The binding only audits.
+apiVersion: teeth/v1
+kind: Suite
+name: audit-only
+policies:
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicy
+    metadata: {name: no-red}
+    spec:
+      matchConstraints:
+        resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]
+      validations:
+        - expression: object.data.colour != 'red'
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicyBinding
+    metadata: {name: no-red}
+    spec: {policyName: no-red, validationActions: [Audit]}
+cases:
+  - {name: red, create: ../objects/configmap.yaml, set: {data.colour: red}, expect: denied}

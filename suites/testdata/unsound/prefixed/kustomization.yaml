@@ -1,0 +1,2 @@
+namePrefix: prod-
+resources: [policy.yaml]

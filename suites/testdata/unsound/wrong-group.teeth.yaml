@@ -1,0 +1,19 @@
+# The policy matches ConfigMaps in a group that has none.
+apiVersion: teeth/v1
+kind: Suite
+name: wrong-group
+policies:
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicy
+    metadata: {name: no-red}
+    spec:
+      matchConstraints:
+        resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]
+      validations:
+        - expression: object.data.colour != 'red'
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicyBinding
+    metadata: {name: no-red}
+    spec: {policyName: no-red, validationActions: [Deny]}
+cases:
+  - {name: red, create: ../objects/configmap.yaml, set: {data.colour: red}, expect: denied}
