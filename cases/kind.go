@@ -21,6 +21,9 @@ type Kind struct {
 	// Reads reports whether a document that is no Kubernetes object is one of
 	// this kind's policies, such as a workflow. It may be nil.
 	Reads func(document *source.Node) bool
+	// Owns reports whether only this kind's stages install an object, in a
+	// suite that has cases of this kind. It may be nil.
+	Owns func(object *source.Node) bool
 	// New returns the judge of one suite's cases of this kind.
 	New func(*Suite) Judge
 }
@@ -52,6 +55,9 @@ type Judge interface {
 	NotObserved() []string
 }
 
+// Stopper is a Judge whose cases rely on programs that a sabotage may stop.
+type Stopper interface{ Programs() []string }
+
 // Stage is a set of cases that can be judged in one world.
 type Stage interface {
 	// Cases returns the names of the stage's cases.
@@ -74,6 +80,8 @@ type Variant struct {
 	Policies []*source.Node
 	// Baseline marks the policies as written.
 	Baseline bool
+	// Stopped names a program that must not be at work, or is empty.
+	Stopped string
 	// Narrow lets a session leave out the cases that the change cannot reach.
 	Narrow bool
 	// Only, if it is not empty, lets a session leave out the cases that it does not name.

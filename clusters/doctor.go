@@ -8,6 +8,7 @@ import (
 
 	"github.com/proof-of-teeth/teeth/clusters/components"
 	"github.com/proof-of-teeth/teeth/clusters/envtest"
+	"github.com/proof-of-teeth/teeth/clusters/sandbox"
 )
 
 // State says whether something that a cluster needs is at hand.
@@ -47,7 +48,10 @@ func Examine(ctx context.Context, store components.Store) []Check {
 		}
 		checks = append(checks, Check{Missing, c.String(), detail})
 	}
-	return checks
+	if lack := sandbox.Lacks(sandbox.Cilium); lack != "" {
+		return append(checks, Check{Missing, "sandbox", lack})
+	}
+	return append(checks, Check{Present, "sandbox", "Linux, root, clang and the network tools"})
 }
 
 func examineAssets(ctx context.Context, store components.Store) Check {

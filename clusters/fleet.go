@@ -7,6 +7,7 @@ import (
 
 	"github.com/proof-of-teeth/teeth/clusters/components"
 	"github.com/proof-of-teeth/teeth/clusters/envtest"
+	"github.com/proof-of-teeth/teeth/clusters/sandbox"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
@@ -18,12 +19,13 @@ type Name string
 const (
 	Auto    Name = "auto"
 	Envtest Name = "envtest"
+	Sandbox Name = "sandbox"
 	// None stands for no cluster at all, where a case needs none.
 	None Name = "none"
 )
 
 // Names lists what --cluster accepts, from the lightest.
-var Names = []Name{Auto, Envtest}
+var Names = []Name{Auto, Envtest, Sandbox}
 
 // Description says what gave a session's verdicts.
 type Description struct {
@@ -38,10 +40,15 @@ type Fleet struct {
 	// Minor is one of components.KubernetesVersions.
 	Minor  string
 	Choice Name
+	// Plugin wires the pods of network cases.
+	Plugin sandbox.Plugin
 
 	servers envtest.Pool
-	mu      sync.Mutex
-	fetched map[string]func() (components.Installed, error)
+	// sandbox is lent to one suite at a time, under its lock: starting a second takes longer than waiting.
+	sandbox     *sandbox.Sandbox
+	sandboxLock sync.Mutex
+	mu          sync.Mutex
+	fetched     map[string]func() (components.Installed, error)
 }
 
 // component gets c once, so that a failed build is not tried again by every suite.
@@ -70,5 +77,46 @@ func (f *Fleet) BorrowServer(ctx context.Context, objects []*source.Node) (*envt
 // ReturnServer gives a sound server back for the next suite.
 func (f *Fleet) ReturnServer(s *envtest.Server) { f.servers.Return(s) }
 
+// BorrowSandbox returns the sandbox, once no other suite has it.
+func (f *Fleet) BorrowSandbox(ctx context.Context) (_ *sandbox.Sandbox, err error) {
+	if f.sandboxLock.Lock(); f.sandbox == nil {
+		if f.sandbox, err = f.startSandbox(ctx); err != nil {
+			f.sandboxLock.Unlock()
+			return nil, err
+		}
+	}
+	return f.sandbox, nil
+}
+
+func (f *Fleet) startSandbox(ctx context.Context) (*sandbox.Sandbox, error) {
+	programs, err := f.component(ctx, components.Kubernetes(f.Minor))
+	if err != nil {
+		return nil, err
+	}
+	cilium, err := f.component(ctx, components.Cilium())
+	if err != nil {
+		return nil, err
+	}
+	server, err := envtest.Start(ctx, programs)
+	if err != nil {
+		return nil, err
+	}
+	return sandbox.Start(ctx, server, cilium, f.Plugin)
+}
+
+// ReturnSandbox gives the sandbox back. One that is not sound is stopped.
+func (f *Fleet) ReturnSandbox(sound bool) {
+	defer f.sandboxLock.Unlock()
+	if !sound {
+		f.sandbox.Stop()
+		f.sandbox = nil
+	}
+}
+
 // Close stops every cluster that has been returned.
-func (f *Fleet) Close() { f.servers.Close() }
+func (f *Fleet) Close() {
+	f.servers.Close()
+	if f.sandbox != nil {
+		f.sandbox.Stop()
+	}
+}

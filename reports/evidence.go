@@ -145,9 +145,15 @@ type Mutant struct {
 	// Status is empty in a list of mutants that have not been tried.
 	Status   MutantStatus `json:"status,omitempty"`
 	CaughtBy []string     `json:"caughtBy"`
-	// Flipped gives, for a sabotage, the verdict of each case in CaughtBy.
-	Flipped map[string]Verdict `json:"flipped,omitempty"`
+	// Flipped gives, for a sabotage, what became of each case in CaughtBy.
+	Flipped map[string]Flip `json:"flipped,omitempty"`
 	// Detail explains a status other than caught.
 	Detail string `json:"detail,omitempty"`
 	Diff   string `json:"diff"`
+}
+
+// Flip is how a case missed its expectation under a sabotage.
+type Flip struct {
+	Observed Verdict `json:"observed"`
+	Detail   string  `json:"detail"`
 }

@@ -37,7 +37,7 @@ var _ = Describe("sound admission suites", func() {
 			}
 		}
 		Expect(verdicts).To(Equal(map[proof.Verdict]int{proof.Admitted: 3, proof.Denied: 7}))
-		Expect(mutantOf(s, "presence checks only").Flipped).To(And(HaveLen(5), HaveEach(proof.Admitted)))
+		Expect(mutantOf(s, "presence checks only").Flipped).To(And(HaveLen(5), HaveEach(HaveField("Observed", proof.Admitted))))
 		Expect(mutantOf(s, "binding deleted").CaughtBy).To(HaveLen(7))
 	})
 

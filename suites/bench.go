@@ -69,7 +69,7 @@ func (b *bench) try(ctx context.Context, stage cases.Stage, variants []cases.Var
 var errNotTried = errors.New("it was not tried")
 
 func (b *bench) attempt(stage cases.Stage, variant cases.Variant) attempt {
-	text := fmt.Appendf(nil, "%t %q", variant.Baseline, variant.Only)
+	text := fmt.Appendf(nil, "%t %q %q", variant.Baseline, variant.Stopped, variant.Only)
 	for _, policy := range variant.Policies {
 		digest, known := b.digests[policy]
 		if !known {

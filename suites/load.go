@@ -38,26 +38,6 @@ type suite struct {
 	secrets []string
 }
 
-// part is a suite's cases and mutants of one kind.
-type part struct {
-	kind   *cases.Kind
-	judge  cases.Judge
-	stages []cases.Stage
-	rules  []mutants.Mutant
-	// fine generates the fine mutants when they are first needed, for there can be thousands.
-	fine func() []mutants.Mutant
-}
-
-func (p *part) mutants(depth reports.Depth) []mutants.Mutant {
-	switch depth {
-	case reports.NoMutants:
-		return nil
-	case reports.RuleMutants:
-		return p.rules
-	}
-	return slices.Concat(p.rules, p.fine())
-}
-
 func load(at location, overrides map[string]string) (*suite, error) {
 	s := &suite{folder: newFolder(at), ignored: map[string]string{}}
 	if err := s.readRoot(overrides); err != nil {
@@ -163,10 +143,10 @@ func (s *suite) readManifests(r source.Reader) {
 func (s *suite) conceal(secrets ...string) { s.secrets = append(s.secrets, secrets...) }
 
 func (s *suite) readCases(r source.Reader) {
-	known := &cases.Suite{Policies: s.policies, Setup: s.setup, Objects: s.objects, File: s.named, Conceal: s.conceal}
 	byVerb, anyKeys := map[string]*part{}, slices.Clone(caseKeys)
 	for _, kind := range kinds {
-		p := &part{kind: kind, judge: kind.New(known)}
+		p := newPart(kind, r.List("cases"))
+		p.judge = kind.New(&cases.Suite{Policies: p.share(s.policies), Setup: p.share(s.setup), Objects: s.objects, File: s.named, Conceal: s.conceal})
 		s.parts = append(s.parts, p)
 		anyKeys = slices.Concat(anyKeys, kind.Verbs, kind.Keys)
 		for _, verb := range kind.Verbs {

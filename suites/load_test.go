@@ -54,6 +54,10 @@ func loaded(t *testing.T, files map[string]string) *Plan {
 
 func TestBadInputNamesFileLineAndCure(t *testing.T) {
 	with := func(old, text string) string { return strings.Replace(whole, old, text, 1) }
+	network := func(row string) string {
+		return head + policies + "setup: [{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{ports: [{name: http, containerPort: 80}]}]}}]\n" +
+			"cases:\n  - name: n\n    expect: blocked\n    " + row
+	}
 	sabotage := whole + "sabotage:\n  - name: weak\n"
 	for _, c := range []struct {
 		name, suite   string
@@ -85,6 +89,13 @@ func TestBadInputNamesFileLineAndCure(t *testing.T) {
 		{name: "unknown tag", suite: sabotage + "    delete: ValidatingAdmissionPolicy/no-red\n    among: x\n    flips: []\n", line: 12, problem: "tag", cure: "remove"},
 		{name: "idle sabotage", suite: sabotage + "    replace: {policy.yaml: policy.yaml}\n    flips: []\n", line: 11, problem: "as they are", cure: "weaken"},
 		{name: "unknown replacement", suite: sabotage + "    replace: {object.yaml: policy.yaml}\n    flips: []\n", line: 11, problem: "not among", cure: "policy.yaml"},
+		{name: "unknown pod", suite: network("connect: {from: node, to: default/wed}"), line: 9, problem: "no workload", cure: "default/web"},
+		{name: "unknown port", suite: network("connect: {from: node, to: default/web, port: htp}"), line: 9, problem: "no port named", cure: "http"},
+		{name: "to itself", suite: network("connect: {from: default/web, to: default/web}"), line: 9, problem: "no network policy applies", cure: "a pod at one end"},
+		{name: "loopback", suite: network("connect: {from: default/web, to: 127.0.0.1, port: 1}"), line: 9, problem: "outside world", cure: "another address"},
+		{name: "empty table", suite: network("reach: {}"), line: 9, problem: "no pair", cure: "ports"},
+		{name: "idle exception", suite: network("reach: {from: node, except: ['node -> *:81']}"), line: 9, problem: "no pair of this table", cure: "default/web:80"},
+		{name: "nothing to stop", suite: sabotage + "    stop: cilium\n    flips: []\n", line: 11, problem: "cilium", cure: "remove"},
 		{name: "stale ignore", suite: whole + "ignore:\n  - {mutant: gone, reason: why}\n", line: 10, problem: "stale", cure: "teeth mutants"},
 		{name: "policy in setup too", suite: whole + "setup: [policy.yaml]\n", file: "policy.yaml", line: 1, problem: "both", cure: "keep it under one"},
 		{name: "broken policy", suite: whole, files: map[string]string{"policy.yaml": "a: 1\nb: [\n"}, file: "policy.yaml", line: 2, problem: "not valid YAML", cure: "close"},

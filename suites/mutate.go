@@ -41,7 +41,9 @@ func (p *prover) conduct(ctx context.Context, what string, experiments []*experi
 			var variants []cases.Variant
 			for _, e := range experiments {
 				if (e.part == nil || e.part == part) && !p.skipped[part] && e.refusal == nil && e.fault == nil && slices.ContainsFunc(stage.Cases(), e.variant.Wants) {
-					due, variants = append(due, e), append(variants, e.variant)
+					variant := e.variant
+					variant.Policies = part.share(variant.Policies)
+					due, variants = append(due, e), append(variants, variant)
 				}
 			}
 			step := func(done, of int) { p.options.Progress(fmt.Sprintf("%s: %s, %d of %d", p.name, what, done, of)) }
@@ -93,7 +95,7 @@ func (p *prover) mutate(ctx context.Context) {
 		switch {
 		case c.Status != "":
 		case c.sabotage != nil:
-			open, experiments = append(open, c), append(experiments, &experiment{variant: cases.Variant{Policies: c.sabotage.Policies}})
+			open, experiments = append(open, c), append(experiments, &experiment{variant: cases.Variant{Policies: c.sabotage.Policies, Stopped: c.sabotage.Stops}})
 		default:
 			open, experiments = append(open, c), append(experiments, p.weakened(c.part, c.generated))
 		}
@@ -148,9 +150,9 @@ func (p *prover) judgeCandidate(c *candidate, e *experiment) {
 		c.Status = proof.Survived
 	default:
 		c.Status, c.Detail = c.sabotage.Judge(flipped)
-		c.CaughtBy, c.Flipped = slices.DeleteFunc(flipped, func(name string) bool { return !counts(name) }), map[string]reports.Verdict{}
+		c.CaughtBy, c.Flipped = slices.DeleteFunc(flipped, func(name string) bool { return !counts(name) }), map[string]reports.Flip{}
 		for _, name := range c.CaughtBy {
-			c.Flipped[name] = e.seen[name].Observed
+			c.Flipped[name] = reports.Flip{Observed: e.seen[name].Observed, Detail: e.seen[name].Detail}
 		}
 	}
 }

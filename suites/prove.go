@@ -63,7 +63,7 @@ func (p *prover) baseline(ctx context.Context) {
 	}
 	for _, part := range p.parts {
 		for _, stage := range part.stages {
-			outcome := p.bench.try(ctx, stage, []cases.Variant{{Policies: p.policies, Baseline: true}}, func(int, int) {})[0]
+			outcome := p.bench.try(ctx, stage, []cases.Variant{{Policies: part.share(p.policies), Baseline: true}}, func(int, int) {})[0]
 			for _, o := range observations(stage, outcome) {
 				c := byName[o.Case]
 				c.Status, c.Observed, c.Detail, c.Causes, c.Diff, c.Record = o.Status, o.Observed, o.Detail, o.Causes, o.Diff, o.Record

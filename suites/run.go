@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/proof-of-teeth/teeth/clusters"
+	"github.com/proof-of-teeth/teeth/clusters/sandbox"
 	"github.com/proof-of-teeth/teeth/reports"
 )
 
@@ -28,7 +29,7 @@ func (p *Plan) Pending() *reports.Evidence {
 func (p *Plan) Run(ctx context.Context) *reports.Evidence {
 	evidence := p.Pending()
 	for _, minor := range p.options.Kubernetes {
-		fleet := &clusters.Fleet{Store: p.store, Minor: minor, Choice: clusters.Name(p.options.Cluster)}
+		fleet := &clusters.Fleet{Store: p.store, Minor: minor, Choice: clusters.Name(p.options.Cluster), Plugin: sandbox.Plugin(p.options.CNI)}
 		evidence.Suites = append(evidence.Suites, p.proveAll(ctx, fleet)...)
 		fleet.Close()
 	}

@@ -4,18 +4,19 @@ import (
 	"path"
 	"slices"
 
+	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/cases/mutants"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
 
-var sabotageKeys = []string{"name", "replace", "delete", "edit", "set", "unset", "among", "flips", "expect"}
+var sabotageKeys = []string{"name", "replace", "delete", "edit", "stop", "set", "unset", "among", "flips", "expect"}
 
 func (s *suite) readSabotages(r source.Reader) {
-	weakeners := map[string]func(source.Reader, *mutants.Sabotage){"replace": s.replace, "delete": s.delete, "edit": s.edit}
+	weakeners := map[string]func(source.Reader, *mutants.Sabotage){"replace": s.replace, "delete": s.delete, "edit": s.edit, "stop": s.stop}
 	for _, n := range r.List("sabotage") {
 		row := r.Enter(n, "a sabotage", sabotageKeys...)
 		row.Require("name", "what it weakens")
-		sabotage := mutants.Sabotage{Name: row.Text("name"), Operator: row.OneKey("replace", "delete", "edit"), At: n.Position()}
+		sabotage := mutants.Sabotage{Name: row.Text("name"), Operator: row.OneKey("replace", "delete", "edit", "stop"), At: n.Position()}
 		if r.Err() != nil {
 			return
 		}
@@ -32,12 +33,14 @@ func (s *suite) readSabotages(r source.Reader) {
 		if r.Err() != nil {
 			return
 		}
-		if slices.EqualFunc(sabotage.Policies, s.policies, (*source.Node).Equal) {
+		if sabotage.Stops == "" && slices.EqualFunc(sabotage.Policies, s.policies, (*source.Node).Equal) {
 			r.Fail(row.Key(sabotage.Operator).Errorf("make it weaken something, or remove it", "this sabotage leaves the policies as they are"))
 		}
 		r.Fail(checkNames(slices.Concat(sabotage.Policies, s.setup)))
 		for _, p := range s.parts {
-			r.Fail(p.judge.Check(sabotage))
+			own := sabotage
+			own.Policies = p.share(sabotage.Policies)
+			r.Fail(p.judge.Check(own))
 		}
 		for _, policy := range sabotage.Policies {
 			s.conceal(policy.Secrets()...)
@@ -148,6 +151,16 @@ func (s *suite) edit(r source.Reader, sabotage *mutants.Sabotage) {
 	sabotage.Policies = slices.Clone(s.policies)
 	sabotage.Policies[slices.Index(s.policies, policy)] = edited
 	sabotage.Diff = source.Diff(policy, edited)
+}
+
+func (s *suite) stop(r source.Reader, sabotage *mutants.Sabotage) {
+	var running []string
+	for _, p := range s.parts {
+		if stopper, ok := p.judge.(cases.Stopper); ok {
+			running = append(running, stopper.Programs()...)
+		}
+	}
+	sabotage.Policies, sabotage.Stops = s.policies, source.Choice(r, "stop", running...)
 }
 
 // policy finds the one policy that n names: by Kind/name, or by its file if it is no Kubernetes object.

@@ -37,6 +37,10 @@ func (s scrubber) texts(texts ...*string) {
 
 func (s scrubber) mutant(m reports.Mutant) reports.Mutant {
 	s.texts(&m.Detail, &m.Diff, &m.Description)
+	for name, flip := range m.Flipped {
+		s.texts(&flip.Detail)
+		m.Flipped[name] = flip
+	}
 	return m
 }
 

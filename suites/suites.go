@@ -12,6 +12,7 @@ import (
 
 	"github.com/proof-of-teeth/teeth/clusters"
 	"github.com/proof-of-teeth/teeth/clusters/components"
+	"github.com/proof-of-teeth/teeth/clusters/sandbox"
 	"github.com/proof-of-teeth/teeth/internal/source"
 	"github.com/proof-of-teeth/teeth/reports"
 )
@@ -33,6 +34,8 @@ type Options struct {
 
 	// Cluster is "auto" by default: the lightest that can answer each case.
 	Cluster string
+	// CNI is "cilium" by default. With "none" no plugin enforces network policies, as a control.
+	CNI string
 	// Kubernetes lists minor versions, such as "1.37". The default is the newest that is pinned.
 	Kubernetes []string
 	// Assets is a folder with the kube-apiserver and etcd to use. The default is KUBEBUILDER_ASSETS.
@@ -80,6 +83,7 @@ func Load(options Options) (*Plan, error) {
 func (p *Plan) settle() (err error) {
 	o := &p.options
 	o.Mutants, o.Cluster, o.Jobs = cmp.Or(o.Mutants, reports.RuleMutants), cmp.Or(o.Cluster, string(clusters.Auto)), cmp.Or(o.Jobs, 4)
+	o.CNI = cmp.Or(o.CNI, string(sandbox.Cilium))
 	if o.Isolate {
 		o.Jobs = 1
 	}
@@ -90,6 +94,7 @@ func (p *Plan) settle() (err error) {
 	faults := []error{
 		oneOf("--mutants", o.Mutants, reports.NoMutants, reports.RuleMutants, reports.AllMutants),
 		oneOf("--cluster", clusters.Name(o.Cluster), clusters.Names...),
+		oneOf("--cni", sandbox.Plugin(o.CNI), sandbox.Cilium, sandbox.NoPlugin),
 	}
 	for i, minor := range o.Kubernetes {
 		o.Kubernetes[i] = strings.TrimPrefix(strings.TrimSpace(minor), "v")

@@ -90,13 +90,7 @@ func (r *request) gaps(rule *source.Node) []string {
 	return gaps
 }
 
-func labelsOf(object *source.Node) labels.Set {
-	set := labels.Set{}
-	for _, f := range object.Get("metadata", "labels").Entries() {
-		set[f.Key.Text()] = f.Value.Text()
-	}
-	return set
-}
+func labelsOf(object *source.Node) labels.Set { return object.Get("metadata", "labels").Strings() }
 
 // selects reports whether the selector takes any of the sets.
 func selects(written *source.Node, sets ...labels.Set) (labels.Selector, bool) {

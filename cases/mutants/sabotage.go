@@ -12,12 +12,14 @@ import (
 // Sabotage is a weakening that the suite's author wrote, with what it must do.
 type Sabotage struct {
 	Name string
-	// Operator is the key that says how it weakens: replace, delete or edit.
+	// Operator is the key that says how it weakens: replace, delete, edit or stop.
 	Operator string
 	At       source.Position
 	// Policies are the suite's, with the weakening made.
 	Policies []*source.Node
-	Diff     string
+	// Stops names a program that is stopped, or is empty.
+	Stops string
+	Diff  string
 	// Among lists the cases that count, and Flips those of them that must flip.
 	Among, Flips []string
 	// Refused means that the policies must not install.

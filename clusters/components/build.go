@@ -45,6 +45,22 @@ func (s Store) build(ctx context.Context, c Component, dir *scratch.Dir, staged 
 			return err
 		}
 	}
+	return pinnedModule{dir: dir, tool: launcher, path: filepath.Join(dir.Path, c.Programs[0].pin)}.copyFolders(ctx, c, staged)
+}
+
+func (m pinnedModule) copyFolders(ctx context.Context, c Component, staged string) error {
+	if len(c.folders) == 0 {
+		return nil
+	}
+	var root strings.Builder
+	if err := m.run(ctx, &root, "list", "-m", "-f", "{{.Dir}}", c.module); err != nil {
+		return err
+	}
+	for name, folder := range c.folders {
+		if err := os.CopyFS(filepath.Join(staged, name), os.DirFS(filepath.Join(strings.TrimSpace(root.String()), folder))); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

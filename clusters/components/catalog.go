@@ -22,6 +22,9 @@ type Component struct {
 	// Key is what `teeth doctor --install` calls it.
 	Key      string
 	Programs []Program
+	// folders maps a name in the component to a folder of module that its programs need at run time.
+	module  string
+	folders map[string]string
 	// Minutes is about how many CPU minutes a first build takes.
 	Minutes int
 	// released is true if envtest may have an archive of this version.
@@ -65,13 +68,37 @@ func Kubernetes(minor string) Component {
 	}
 }
 
+// The programs and folders of Cilium.
+const (
+	CiliumAgent = "cilium-agent"
+	CiliumCNI   = "cilium-cni"
+	CiliumBPF   = "bpf"
+	// CRDs is the folder of a component's CustomResourceDefinitions.
+	CRDs = "crds"
+)
+
+// Cilium is the agent and its CNI plugin.
+func Cilium() Component {
+	const module = "github.com/cilium/cilium"
+	version := pinnedVersion("cilium", module)
+	stamps := []string{module + "/pkg/version.ciliumVersion=" + version}
+	return Component{
+		Name: "cilium", Key: "cilium", Version: version, Minutes: 12,
+		Programs: []Program{
+			{Name: CiliumAgent, Version: version, pin: "cilium", pkg: module + "/daemon", stamps: stamps},
+			{Name: CiliumCNI, Version: version, pin: "cilium", pkg: module + "/plugins/cilium-cni", stamps: stamps},
+		},
+		module: module, folders: map[string]string{CiliumBPF: "bpf", CRDs: "pkg/k8s/apis/cilium.io/client/crds"},
+	}
+}
+
 // All lists the pinned components.
 func All() []Component {
 	var all []Component
 	for _, minor := range slices.Backward(KubernetesVersions) {
 		all = append(all, Kubernetes(minor))
 	}
-	return all
+	return append(all, Cilium())
 }
 
 // Select finds components by their keys. A name alone stands for the newest version.
@@ -109,6 +136,7 @@ func (c Component) folder() string {
 		sum.Write(pinFile(p.pin + ".mod"))
 		sum.Write(fmt.Append(nil, p.stamps))
 	}
+	sum.Write(fmt.Append(nil, c.folders))
 	return fmt.Sprintf("%s-%s-%s-%s-%x", c.Name, c.Version, runtime.GOOS, runtime.GOARCH, sum.Sum(nil)[:4])
 }
 

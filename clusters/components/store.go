@@ -10,9 +10,11 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/gofrs/flock"
 
 	"github.com/proof-of-teeth/teeth/clusters/scratch"
+	"github.com/proof-of-teeth/teeth/internal/source"
 )
 
 // Origin says where an installed component came from.
@@ -33,6 +35,31 @@ type Installed struct {
 
 // Path is where one of the component's files is.
 func (i Installed) Path(name string) string { return filepath.Join(i.Dir, name) }
+
+// Objects reads the Kubernetes objects in the component's files that match the pattern.
+func (i Installed) Objects(pattern string) ([]*source.Node, error) {
+	names, err := doublestar.Glob(os.DirFS(i.Dir), pattern)
+	if err != nil {
+		return nil, err
+	}
+	var objects []*source.Node
+	for _, name := range names {
+		raw, err := os.ReadFile(i.Path(name))
+		if err != nil {
+			return nil, err
+		}
+		file, err := source.NewFile("", i.Path(name), raw)
+		if err != nil {
+			return nil, err
+		}
+		documents, err := file.Parse(nil)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, documents...)
+	}
+	return objects, nil
+}
 
 // Store is where components are looked for and kept.
 type Store struct {

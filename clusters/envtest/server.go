@@ -29,11 +29,16 @@ const (
 	requestLimit = time.Minute
 )
 
+// ServiceRange is where the addresses of Services come from.
+const ServiceRange = "10.96.0.0/16"
+
 // Server is one etcd and one kube-apiserver.
 type Server struct {
 	// Config connects as an administrator.
 	Config *rest.Config
-	World  *world.World
+	// Kubeconfig is Config as a file's content.
+	Kubeconfig []byte
+	World      *world.World
 	// Kubernetes is the version that the API server reports.
 	Kubernetes string
 	Components []proof.Component
@@ -89,7 +94,7 @@ func (s *Server) configure(ctx context.Context, programs components.Installed) e
 		// Webhooks are then reached through endpoints, of which there are none, and never at a ClusterIP.
 		Set("enable-aggregator-routing", "true").
 		Set("enable-priority-and-fairness", "false").
-		Set("service-cluster-ip-range", "10.96.0.0/16")
+		Set("service-cluster-ip-range", ServiceRange)
 
 	v, err := Version(ctx, programs)
 	if err != nil {
@@ -156,6 +161,9 @@ func (s *Server) connect(ctx context.Context, _ components.Installed) error {
 		return err
 	}
 	s.Config = admin.Config()
+	if s.Kubeconfig, err = admin.KubeConfig(); err != nil {
+		return err
+	}
 	ctx, cancel := s.Bind(ctx)
 	defer cancel()
 	if s.World, err = world.Open(ctx, s.Config); err != nil {
@@ -193,6 +201,9 @@ func (s *Server) Bind(ctx context.Context) (context.Context, context.CancelFunc)
 	stop := context.AfterFunc(s.alive, cancel)
 	return ctx, func() { stop(); cancel() }
 }
+
+// Fail records that a program which the server's suite needs has died.
+func (s *Server) Fail(crash *Crash) { s.died(crash) }
 
 // Explain replaces an error by the server's death, if that is what caused it.
 func (s *Server) Explain(err error) error {

@@ -44,7 +44,7 @@ func (w *World) awaitDefinitions(ctx context.Context) error {
 	sentinel := Object(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: sentinels.%s}, spec: {
 		group: %[1]s, scope: Cluster, names: {kind: Sentinel, plural: sentinels}, versions: [{name: v1, served: true, storage: true,
 		schema: {openAPIV3Schema: {type: object, properties: {mark: {type: string, default: %s}}}}}]}}`, sentinelGroup, mark)
-	if err := w.apply(ctx, sentinel); err != nil {
+	if err := w.Apply(ctx, sentinel); err != nil {
 		return err
 	}
 	crds := []*source.Node{sentinel}

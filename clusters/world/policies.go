@@ -51,7 +51,7 @@ func watchPolicies(kind string) func(*World, context.Context) (func() error, err
 			s := w.newSentinel(served, params)
 			if w.sentinels[s.name] == nil {
 				w.sentinels[s.name] = s
-				if err := w.apply(ctx, s.objects...); err != nil {
+				if err := w.Apply(ctx, s.objects...); err != nil {
 					return nil, err
 				}
 			}

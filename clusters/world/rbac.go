@@ -20,7 +20,7 @@ func (w *World) watchRBAC(ctx context.Context) (func() error, error) {
 	for role, namespace := range map[string]string{"ClusterRole": "", "Role": SentinelNamespace} {
 		mark := fmt.Sprintf("sentinel-%s-%d", role, w.nonce)
 		head := fmt.Sprintf("apiVersion: %s/v1, metadata: {name: teeth-sentinel, namespace: %q}, kind: %s", RBACGroup, namespace, role)
-		if err := w.apply(ctx,
+		if err := w.Apply(ctx,
 			Object(`{%s, rules: [{apiGroups: [%s], resources: [sentinels], verbs: [%s]}]}`, head, sentinelGroup, mark),
 			Object(`{%sBinding, roleRef: {apiGroup: %s, kind: %s, name: teeth-sentinel}, subjects: [{kind: User, name: %s}]}`, head, RBACGroup, role, mark),
 		); err != nil {

@@ -29,8 +29,8 @@ func Object(format string, args ...any) *source.Node {
 	return documents[0]
 }
 
-// apply creates or updates objects that no suite owns.
-func (w *World) apply(ctx context.Context, objects ...*source.Node) error {
+// Apply creates or updates objects that no suite owns.
+func (w *World) Apply(ctx context.Context, objects ...*source.Node) error {
 	for _, object := range objects {
 		collection, err := w.collection(object)
 		if err != nil {
@@ -91,7 +91,7 @@ func (w *World) postSentinels(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := w.apply(ctx, sentinelConfigMap("sentinel", "")); err != nil {
+	if err := w.Apply(ctx, sentinelConfigMap("sentinel", "")); err != nil {
 		return err
 	}
 	if err := w.aggregate(ctx); err != nil {
@@ -108,7 +108,7 @@ func sentinelConfigMap(name, probe string) *source.Node {
 // watchPodDefaults covers the caches that admission plugins read for a Pod.
 func (w *World) watchPodDefaults(ctx context.Context) (func() error, error) {
 	n := w.nonce + 1000
-	err := w.apply(ctx,
+	err := w.Apply(ctx,
 		Object(`{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {
 			pod-security.kubernetes.io/warn: restricted, pod-security.kubernetes.io/warn-version: v1.%d}}}`, SentinelNamespace, n),
 		Object(`{apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: %s},
@@ -131,7 +131,7 @@ func watchWebhooks(kind string) func(*World, context.Context) (func() error, err
 	return func(w *World, ctx context.Context) (func() error, error) {
 		name := fmt.Sprintf("n%d.teeth.invalid", w.nonce)
 		// Mutating webhooks are called in the order of their configurations' names.
-		err := w.apply(ctx, Object(`{apiVersion: admissionregistration.k8s.io/v1, kind: %s, metadata: {name: 0-teeth-sentinel}, webhooks: [{
+		err := w.Apply(ctx, Object(`{apiVersion: admissionregistration.k8s.io/v1, kind: %s, metadata: {name: 0-teeth-sentinel}, webhooks: [{
 			name: %s, clientConfig: {service: {namespace: %s, name: absent}}, sideEffects: None, admissionReviewVersions: [v1],
 			objectSelector: {matchLabels: {probe: %[1]s}},
 			rules: [{apiGroups: [""], apiVersions: [v1], resources: [configmaps], operations: [CREATE]}]}]}`, kind, name, SentinelNamespace))

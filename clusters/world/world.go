@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -84,9 +85,17 @@ func (w *World) Version(ctx context.Context) (string, error) {
 // Become makes the server hold exactly the wanted objects, and returns when
 // requests are judged by them. After a *Refusal it can be called again.
 func (w *World) Become(ctx context.Context, want []*source.Node) error {
-	first := w.firstChange(want)
+	changed := w.changes(want)
+	first := lastRank + 1
+	for kind := range w.unsettled { // a refusal may have left some
+		first = min(first, ranks[kind])
+	}
+	for _, object := range changed {
+		first = min(first, rankOf(object))
+	}
 	// Live webhooks and policies would judge these writes, and hide the sentinels: take them down first.
-	for r := lastRank; r > first && r >= webhooks; r-- {
+	exposed := w.mayIntercept(changed)
+	for r := lastRank; exposed && r > first && r >= webhooks; r-- {
 		if err := w.prune(ctx, r, nil); err != nil {
 			return err
 		}
@@ -121,23 +130,16 @@ func (w *World) fill(ctx context.Context, r rank, want []*source.Node) error {
 	return w.settle(ctx, r)
 }
 
-// firstChange is the lowest rank that differs from want, or that a refusal left unsettled.
-func (w *World) firstChange(want []*source.Node) rank {
-	first := lastRank + 1
-	for kind := range w.unsettled {
-		first = min(first, ranks[kind])
-	}
+// changes lists the objects that must be written or removed.
+func (w *World) changes(want []*source.Node) (changed []*source.Node) {
 	wanted := index(want)
 	for _, h := range w.held {
 		if !h.object.Equal(wanted[h.ref]) {
-			first = min(first, rankOf(h.object))
+			changed = append(changed, h.object)
 		}
 		delete(wanted, h.ref)
 	}
-	for _, object := range wanted {
-		first = min(first, rankOf(object))
-	}
-	return first
+	return slices.AppendSeq(changed, maps.Values(wanted))
 }
 
 func (w *World) prune(ctx context.Context, r rank, want []*source.Node) error {

@@ -69,6 +69,30 @@ func (w *World) find(ref source.Ref) *held {
 	return nil
 }
 
+// Stored returns the object as the server has it now.
+func (w *World) Stored(ctx context.Context, object *source.Node) (*source.Node, error) {
+	collection, err := w.collection(object)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := collection.Get(ctx, object.Ref().Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return source.FromValue(stored.Object), nil
+}
+
+// SetStatus writes the status that the absent kubelet or controller would.
+func (w *World) SetStatus(ctx context.Context, object, status *source.Node) error {
+	collection, err := w.collection(object)
+	if err != nil {
+		return err
+	}
+	patch := fmt.Appendf(nil, `{"status": %s}`, status.Compact())
+	_, err = collection.Patch(ctx, object.Ref().Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
+	return err
+}
+
 func (w *World) put(ctx context.Context, object *source.Node) error {
 	ref := object.Ref().Placed()
 	h := w.find(ref)
@@ -149,6 +173,7 @@ func (w *World) wrote(object *source.Node, stored *unstructured.Unstructured) {
 		last.version = stored.GetResourceVersion()
 	}
 	w.lastWrite[KindOf(object).GroupKind()] = last
+	w.unsettleReaders(object)
 	if rankOf(object) != ordinary {
 		w.unsettled[object.Ref().Kind] = true
 	}

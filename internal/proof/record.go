@@ -2,5 +2,6 @@ package proof
 
 // Record is what was asked and answered to judge a case. Each kind of case fills its own part.
 type Record struct {
+	Probes    []Probe    `json:"probes,omitempty"`
 	Exchanges []Exchange `json:"exchanges,omitempty"`
 }

@@ -122,6 +122,15 @@ func (n *Node) Texts() []string {
 	return texts
 }
 
+// Strings returns the text of each value of a map, such as labels.
+func (n *Node) Strings() map[string]string {
+	texts := map[string]string{}
+	for _, f := range n.Entries() {
+		texts[f.Key.text] = f.Value.Text()
+	}
+	return texts
+}
+
 // Value converts the tree to the Go values of its JSON form.
 func (n *Node) Value() any {
 	switch {

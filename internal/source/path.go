@@ -51,6 +51,11 @@ func (s Step) Name() string {
 	return s.key
 }
 
+// Names is the path without its indexes, which unrelated edits change.
+func (p Path) Names() string {
+	return slices.DeleteFunc(slices.Clone(p), func(s Step) bool { return s.by == byIndex }).String()
+}
+
 // Compare orders paths so that the items of a list come in the list's order.
 func (p Path) Compare(other Path) int {
 	return slices.CompareFunc(p, other, func(a, b Step) int {

@@ -85,6 +85,9 @@ func (p *page) cases() {
 		alike := func(other reports.Case) bool {
 			return c.Status != proof.Failed && other.Status == c.Status && other.Detail == c.Detail
 		}
+		if table := grid(c.Probes); c.Status == proof.Passed && table != "" {
+			p.item(string(c.Status), c.Position, c.Name, table)
+		}
 		if c.Status == proof.Passed || slices.ContainsFunc(all[:i], alike) {
 			continue
 		}
@@ -95,7 +98,7 @@ func (p *page) cases() {
 		for _, cause := range c.Causes {
 			lines = append(lines, p.place(cause.Position)+cause.Text)
 		}
-		p.item(string(c.Status), c.Position, append(lines, c.Diff)...)
+		p.item(string(c.Status), c.Position, append(lines, c.Diff, grid(c.Probes))...)
 	}
 }
 

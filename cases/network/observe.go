@@ -1,0 +1,133 @@
+package network
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/proof-of-teeth/teeth/clusters/sandbox"
+	"github.com/proof-of-teeth/teeth/internal/proof"
+)
+
+// passage is what the legs of a route did. At most one of wrong and unknown is set.
+type passage struct {
+	probes []proof.Probe
+	// wrong says how the route missed its expectation, and unknown why that cannot be told.
+	wrong, unknown string
+}
+
+// observe judges the case once. An error means that the sandbox is lost.
+func (t *trial) observe(ctx context.Context, c *networkCase) (proof.Observation, error) {
+	o := proof.Observation{Case: c.Name, Status: proof.Passed, Observed: c.Expect}
+	var wrong, unknown []string
+	for _, r := range c.routes {
+		p, err := t.travel(ctx, r, c.table)
+		if err != nil {
+			return o, err
+		}
+		o.Probes = append(o.Probes, p.probes...)
+		if p.unknown != "" {
+			unknown = append(unknown, fmt.Sprintf("%s cannot be judged: %s", r, p.unknown))
+		}
+		if p.wrong != "" {
+			wrong = append(wrong, fmt.Sprintf("%s: expected %s, but %s", r, r.expect, p.wrong))
+			o.Causes = t.addCauses(o.Causes, r)
+		}
+	}
+	switch {
+	case len(wrong) > 0 && c.table:
+		o.Status, o.Observed = proof.Failed, proof.Different
+	case len(wrong) > 0:
+		o.Status, o.Observed = proof.Failed, opposite[c.Expect]
+	case len(unknown) > 0:
+		o.Status, o.Observed = proof.CaseError, ""
+	}
+	const mostListed = 10
+	lines := slices.Concat(wrong, unknown)
+	if len(lines) > mostListed {
+		lines = append(lines[:mostListed], fmt.Sprintf("and %d more pairs", len(lines)-mostListed))
+	}
+	o.Detail = strings.Join(lines, "\n")
+	return o, nil
+}
+
+// travel sends the route's probes. It connects only if all of them do, and is
+// blocked only if every backend is: a failed look-up alone blocks no address.
+func (t *trial) travel(ctx context.Context, r route, grid bool) (passage, error) {
+	p := passage{unknown: r.fault}
+	lookupBlocked := false
+	for _, l := range r.legs {
+		control := t.controls[t.plugin][l.Probe]
+		var result sandbox.Result
+		if control.Verdict == proof.Connected {
+			var err error
+			if result, err = t.box.Probe(ctx, t.plugin, l.Probe); err != nil {
+				return p, err
+			}
+		}
+		p.probes = append(p.probes, t.record(r, l, grid, control, result))
+		switch {
+		case control.Verdict != proof.Connected:
+			p.unknown = "it does not connect even with no policy in place: " + control.Failure + t.listening(l.To.Place)
+		case result.Verdict == "":
+			p.unknown = result.Failure
+		case l.lookup && r.expect == proof.Blocked:
+			lookupBlocked = result.Verdict == proof.Blocked
+		case result.Verdict != r.expect && p.wrong == "":
+			p.wrong = t.story(r, l, result, lookupBlocked)
+		}
+	}
+	if p.unknown != "" {
+		p.wrong = ""
+	}
+	return p, nil
+}
+
+func (t *trial) listening(place sandbox.Place) string {
+	i := slices.IndexFunc(t.atlas.workloads, func(w *workload) bool { return w.Place() == place })
+	if i < 0 {
+		return ""
+	}
+	var ports []string
+	for _, port := range t.atlas.workloads[i].Ports {
+		ports = append(ports, fmt.Sprintf("%d/%s", port.Number, port.Protocol))
+	}
+	return fmt.Sprintf("; %s is listening only on the `ports` that its containers declare: %v", place, ports)
+}
+
+func (t *trial) story(r route, l leg, result sandbox.Result, lookupBlocked bool) string {
+	what := "it"
+	if l.lookup {
+		what = "the look-up of " + l.Query
+	} else if r.to.service != nil {
+		what = "the way to " + string(l.To.Place)
+	}
+	switch {
+	case result.Drop != nil:
+		return fmt.Sprintf("%s was blocked at %s (%s)", what, result.Drop.Direction, result.Drop.Reason)
+	case !t.box.Enforces(t.plugin):
+		return "it connected: the policies are accepted, not enforced, for no network plugin acts on them"
+	case lookupBlocked:
+		return "only the look-up was blocked, and the address behind the name connected"
+	}
+	return what + " connected"
+}
+
+func (t *trial) record(r route, l leg, grid bool, control, result sandbox.Result) proof.Probe {
+	probe := proof.Probe{
+		From: r.from.label, To: r.to.label, Port: r.port.Number, Protocol: l.Protocol, Expected: r.expect, Grid: grid,
+		Observed: result.Verdict, Control: control.Verdict, Drop: result.Drop,
+		Volatile: &proof.ProbeRun{Flow: result.Flow, SecondsToEnforce: t.took.Seconds()},
+	}
+	if l.lookup {
+		probe.To, probe.Port, probe.Expected, probe.Grid = "Service/"+clusterDNS, sandbox.DNSPort, "", false
+	}
+	if string(l.To.Place) != probe.To {
+		probe.Backend = string(l.To.Place)
+	}
+	if l.To.Port == sandbox.DNSPort {
+		probe.Query = l.Query
+	}
+	return probe
+}
