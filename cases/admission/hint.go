@@ -21,6 +21,8 @@ func (j *judge) Hint(m mutants.Mutant) string {
 		return slices.ContainsFunc(j.cases, func(c *admissionCase) bool { return slices.ContainsFunc(c.objects, matches) })
 	}
 	switch engine := m.Operator.Engine; {
+	case m.Operator.Level == proof.Fine:
+		return ""
 	case m.Policy.Is("", "ResourceQuota"):
 		return "a quota needs its controller, which this cluster does not run; move it to `setup`"
 	case engine == rbac:

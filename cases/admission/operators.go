@@ -26,10 +26,20 @@ var operators = []mutants.Operator{
 	{Name: "remove-policy", Level: proof.Rule, Engine: "LimitRange", Find: mutants.Delete("", "LimitRange", "ResourceQuota")},
 	{Name: "remove-limit", Level: proof.Rule, Engine: "LimitRange", Find: removeItems("", []string{"LimitRange"}, "spec", "limits")},
 	{Name: "remove-immutable", Level: proof.Rule, Engine: "immutable", Find: removeImmutable},
+	{Level: proof.Fine, Engine: validating, Find: weakenExpressions(isA(validating))},
+	{Level: proof.Fine, Engine: validating, Find: weakenStructure(validating)},
+	{Level: proof.Fine, Engine: mutating, Find: weakenExpressions(isA(mutating))},
+	{Level: proof.Fine, Engine: mutating, Find: weakenStructure(mutating)},
+	{Level: proof.Fine, Engine: "CRD", Find: weakenExpressions(world.IsCRD)},
+	{Level: proof.Fine, Engine: "CRD", Find: loosenSchemas},
 }
 
 func (j *judge) Mutants(level proof.Level) []mutants.Mutant {
 	return mutants.Generate(operators, level, j.suite.Policies)
+}
+
+func isA(kind string) func(*source.Node) bool {
+	return func(object *source.Node) bool { return object.Is(world.AdmissionGroup, kind) }
 }
 
 func removeItems(group string, kinds []string, list ...string) func(*source.Node) []mutants.Change {
@@ -79,44 +89,18 @@ func removeMutations(policy *source.Node) (changes []mutants.Change) {
 func served(version *source.Node) bool { return version.Get("served").Value() == true }
 
 func removeCRDRules(policy *source.Node) (changes []mutants.Change) {
-	if !world.IsCRD(policy) {
-		return nil
-	}
-	for v, version := range policy.Get("spec", "versions").Elements() {
-		if !served(version) {
-			continue // no request can reach its rules
-		}
-		policy.At(schemaPath(v)).Walk(func(within source.Path, schema *source.Node) {
-			for i, rule := range schema.Get(celRules).Elements() {
-				at := slices.Concat(schemaPath(v), within).Key(celRules).Index(i)
-				field := version.Get("name").Text() + " " + fieldOf(within)
-				change := neutralized(at, field+mutants.Fingerprint(rule.Get("rule")), source.Edit{Path: at.Key("rule"), Value: source.FromValue("true")})
-				if rule.Get("optionalOldSelf") != nil { // refused on a rule that does not read oldSelf
-					change.Edits = append(change.Edits, source.Edit{Path: at.Key("optionalOldSelf")})
-				}
-				change.Description = fmt.Sprintf("rule %d of %s %s can be deleted", i, policy.Get("spec", "names", "kind").Text(), field)
-				changes = append(changes, change)
+	walkSchemas(policy, func(within source.Path, field string, schema *source.Node) {
+		for i, rule := range schema.Get(celRules).Elements() {
+			at := within.Key(celRules).Index(i)
+			change := neutralized(at, field+mutants.Fingerprint(rule.Get("rule")), source.Edit{Path: at.Key("rule"), Value: source.FromValue("true")})
+			if rule.Get("optionalOldSelf") != nil { // refused on a rule that does not read oldSelf
+				change.Edits = append(change.Edits, source.Edit{Path: at.Key("optionalOldSelf")})
 			}
-		})
-	}
-	return changes
-}
-
-// fieldOf turns a path in a schema into the field that it describes.
-func fieldOf(within source.Path) string {
-	field := ""
-	for i := 0; i < len(within); i++ {
-		if within[i].Name() == "properties" && i+1 < len(within) {
-			i++
-			field += "." + within[i].Name()
-		} else {
-			field += "[*]"
+			change.Description = fmt.Sprintf("rule %d of %s %s can be deleted", i, policy.Get("spec", "names", "kind").Text(), field)
+			changes = append(changes, change)
 		}
-	}
-	if field == "" {
-		return "."
-	}
-	return field
+	})
+	return changes
 }
 
 func removeFields(policy *source.Node, paths ...source.Path) (changes []mutants.Change) {

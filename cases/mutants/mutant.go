@@ -1,6 +1,7 @@
 package mutants
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ type Mutant struct {
 }
 
 // Position is where the weakened part is written.
-func (m Mutant) Position() source.Position { return m.Policy.PositionOf(m.Path) }
+func (m Mutant) Position() source.Position { return cmp.Or(m.At, m.Policy.PositionOf(m.Path)) }
 
 // Diff shows the mutant against the author's text.
 func (m Mutant) Diff() (string, error) {

@@ -28,6 +28,8 @@ type Operator struct {
 
 // Change is one weakening of one policy.
 type Change struct {
+	// Name takes the place of the operator's, where one operator has several ways.
+	Name string
 	// Path leads to what is weakened, and is empty for the whole policy.
 	Path source.Path
 	// Edits make the change. Without any, the policy is deleted.
@@ -37,6 +39,10 @@ type Change struct {
 	Identity string
 	// Description completes "... and all cases still pass".
 	Description string
+	// At is where the change is written, if that is further down than Path starts.
+	At source.Position
+	// Example is a string that tells the mutant from the original, where one is known.
+	Example *string
 }
 
 // Delete is the Find of an operator that deletes whole objects of the given kinds.
@@ -72,7 +78,9 @@ func Generate(operators []Operator, level proof.Level, policies []*source.Node) 
 	for _, policy := range policies {
 		for _, operator := range operators {
 			for _, change := range operator.Find(policy) {
-				m := Mutant{ID: id(operator, policy, change), Operator: operator, Policy: policy, Change: change}
+				m := Mutant{Operator: operator, Policy: policy, Change: change}
+				m.Operator.Name = cmp.Or(change.Name, operator.Name)
+				m.ID = id(m.Operator, policy, change)
 				if repeats[m.ID]++; repeats[m.ID] > 1 {
 					m.ID = fmt.Sprintf("%s-%d", m.ID, repeats[m.ID])
 				}

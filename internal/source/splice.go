@@ -97,6 +97,9 @@ func sameEntry(a, b Field) bool {
 }
 
 func (s *splicer) replace(before, after *Node, inFlow bool) {
+	if s.amend(before, after, inFlow) {
+		return
+	}
 	text := after.Compact()
 	switch block := before.Shape != Scalar && !before.flow; {
 	case block && after.Shape == before.Shape && len(after.Fields)+len(after.Items) > 0:
