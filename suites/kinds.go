@@ -3,9 +3,11 @@ package suites
 import (
 	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/cases/admission"
+	"github.com/proof-of-teeth/teeth/cases/release"
 )
 
 // kinds is every kind of case.
 var kinds = []*cases.Kind{
 	&admission.Kind,
+	&release.Kind,
 }

@@ -3,4 +3,5 @@ package proof
 // Record is what was asked and answered to judge a case. Each kind of case fills its own part.
 type Record struct {
 	Exchanges []Exchange `json:"exchanges,omitempty"`
+	Gate      *Gate      `json:"gate,omitempty"`
 }
