@@ -44,6 +44,17 @@ func (b *binding) jobs(names []*source.Node) (jobs []*workflow.Job) {
 	return jobs
 }
 
+// gone says what the case is about and this variant lacks, if anything.
+func (b *binding) gone() string {
+	switch {
+	case b.graph == nil:
+		return "the workflow is gone"
+	case len(b.lost) > 0:
+		return "`" + b.lost[0].Text() + "` is gone"
+	}
+	return ""
+}
+
 // rebind finds the case's names in a variant.
 func (b *binding) rebind(in *repository) *binding {
 	for _, w := range in.workflows {

@@ -128,7 +128,7 @@ func (s *session) Try(ctx context.Context, variant cases.Variant) (observations 
 
 // observe judges one case. Unless thorough, the first leak ends the search.
 func (s *session) observe(ctx context.Context, written *binding, in *repository, thorough bool) proof.Observation {
-	t := &trial{settings: *in.settings, thorough: thorough}
+	t := &trial{settings: *in.settings, workflows: in.workflows, thorough: thorough}
 	err := s.fetchInto(t, written.releaseCase)
 	if err == nil {
 		if t.binding = written.rebind(in); written.isGate {

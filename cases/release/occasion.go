@@ -3,9 +3,12 @@ package release
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/proof-of-teeth/teeth/cases/release/expression"
 	"github.com/proof-of-teeth/teeth/cases/release/simulation"
 	"github.com/proof-of-teeth/teeth/cases/release/workflow"
 	"github.com/proof-of-teeth/teeth/internal/proof"
@@ -91,9 +94,34 @@ func (t *trial) trigger(o *occasion) (silent *proof.Note, err error) {
 	return nil, nil
 }
 
+var namesRepository = regexp.MustCompile(`github\.(repository(?:_owner)?) *== *'([^']+)'`)
+
+// known is what the case gives, and the repository's name: from the settings, or else the only one that the workflow asks for.
+func (t *trial) known() map[string]expression.Value {
+	known := map[string]expression.Value{}
+	names := map[string][]string{}
+	t.graph.Root.Walk(func(_ source.Path, n *source.Node) {
+		for _, match := range namesRepository.FindAllStringSubmatch(n.Text(), -1) {
+			names["github."+match[1]] = append(names["github."+match[1]], match[2])
+		}
+	})
+	name := cmp.Or(t.fetch, t.settings.Name())
+	if owner, _, found := strings.Cut(name, "/"); found {
+		known["github.repository"], known["github.repository_owner"] = expression.String(name), expression.String(owner)
+	}
+	for _, key := range slices.Sorted(maps.Keys(names)) {
+		if values := slices.Compact(names[key]); len(values) == 1 && known[key] == nil && t.given.values[key] == nil {
+			known[key] = expression.String(values[0])
+			t.assume(source.Position{}, key+" is assumed to be "+values[0])
+		}
+	}
+	maps.Copy(known, t.given.values)
+	return known
+}
+
 func (t *trial) simulator(o occasion) *simulation.Simulator {
 	s := &simulation.Simulator{
-		Workflow: t.graph, Event: o.event, Refs: o.refs, Given: t.given.values, Green: workflow.Upstream(t.roles[proof.Fence]...),
+		Workflow: t.graph, Event: o.event, Refs: o.refs, Given: t.known(), Green: workflow.Upstream(t.roles[proof.Fence]...),
 		MaySkip: map[*workflow.Job]bool{}, MayFail: map[*source.Node]bool{}, Forced: map[*workflow.Job]proof.JobResult{},
 	}
 	for _, job := range t.jobs(t.maySkip) {

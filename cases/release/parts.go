@@ -51,10 +51,12 @@ var anyExpression = regexp.MustCompile(`(?s)\$\{\{.*?\}\}`)
 // failingSteps returns the steps with which a summary fails because of results.
 func failingSteps(job *workflow.Job) []*workflow.Step {
 	earlier := func(path string) bool { return strings.HasPrefix(path, "steps") || strings.HasPrefix(path, "env") }
+	exports := func(s *workflow.Step) bool { return strings.Contains(s.Node.Get("run").Text(), "GITHUB_ENV") }
 	informed := job.If.Looks(workflow.Outcomes)
 	var steps []*workflow.Step
 	for i, step := range job.Steps {
-		told := slices.ContainsFunc(job.Steps[:i], (*workflow.Step).Handed) && (step.If.Looks(earlier) || step.Run.Looks(earlier) || step.Env.Looks(earlier))
+		told := slices.ContainsFunc(job.Steps[:i], func(s *workflow.Step) bool { return s.Handed() || s.Guarded() }) &&
+			(step.If.Looks(earlier) || step.Run.Looks(earlier) || step.Env.Looks(earlier) || slices.ContainsFunc(job.Steps[:i], exports))
 		fails := simulation.FailsByDesign(step) ||
 			step.Run != nil && shell.Parse(anyExpression.ReplaceAllString(step.Run.Source, shell.Placeholder), step.Shell).Fails
 		if fails && (informed || told || step.Handed() || step.Guarded()) {

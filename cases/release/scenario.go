@@ -13,8 +13,8 @@ import (
 
 // judgeScenario plays one run, and holds the merge and each job of `then` against it.
 func (t *trial) judgeScenario(ctx context.Context) error {
-	if len(t.lost) > 0 {
-		t.verdict, t.reason = proof.Differs, "`"+t.lost[0].Text()+"` is gone"
+	if t.gone() != "" {
+		t.verdict, t.reason = proof.Differs, t.gone()
 		return nil
 	}
 	o := t.occasions()[0]

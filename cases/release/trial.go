@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,7 +20,9 @@ import (
 type trial struct {
 	*binding
 	settings settings.Settings
-	thorough bool
+	// workflows are all that the variant has.
+	workflows []*workflow.Workflow
+	thorough  bool
 
 	simulators []*simulation.Simulator
 	verdict    proof.Verdict
@@ -55,7 +58,7 @@ func explain(err error) error {
 	}
 	var cures []string
 	for _, u := range slices.Backward(tooMany.Unknown) {
-		if c := cure(u); !slices.Contains(cures, c) {
+		if c := cure(u); !slices.Contains(cures, c) && !strings.HasSuffix(u.Name, simulation.OutputsSet) {
 			cures = append(cures, c)
 		}
 	}
@@ -132,6 +135,10 @@ func (t *trial) describe() {
 			t.assume(decisive(job), fmt.Sprintf("%s may be skipped while another job of %s runs; name it in `fences` if it may not", job, fence))
 		}
 	}
+	if others := slices.DeleteFunc(t.graph.Events(), func(event string) bool { return slices.Contains(t.record.Events, event) }); len(others) > 0 {
+		t.assume(t.graph.Root.PositionOf(source.Keys("on")), "the workflow also starts on "+strings.Join(others, ", ")+", which this case does not judge")
+	}
+	t.noteNamesakes()
 	for _, s := range t.simulators {
 		t.record.Runs += s.Played
 		for _, note := range s.Assumptions {
@@ -140,6 +147,20 @@ func (t *trial) describe() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.given.values)) {
 		t.assume(t.body.Get("given").Position(), name+" is given")
+	}
+}
+
+// noteNamesakes finds the jobs whose check a rule could not tell from a required one.
+func (t *trial) noteNamesakes() {
+	name := func(job *workflow.Job) string { return cmp.Or(job.Node.Get("name").Text(), job.ID) }
+	for _, required := range t.roles[proof.Required] {
+		for _, w := range t.workflows {
+			for _, job := range w.Jobs {
+				if job.Node != required.Node && name(job) == name(required) {
+					t.assume(job.At(), fmt.Sprintf("this job also reports %q, and is assumed not to run on the same commit as %s", name(job), required))
+				}
+			}
+		}
 	}
 }
 

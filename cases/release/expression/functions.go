@@ -50,8 +50,10 @@ func (e *evaluator) call(n *actionlint.FuncCallNode) Value {
 		return Unknown{Name: "hashfiles(" + strings.ToLower(describe(e.flatten(argument(0)))) + ")", Type: Text}
 	case "case":
 		for i := 0; i+1 < len(n.Args); i += 2 {
-			if t := e.Truthy(argument(i)); t != No {
-				return t.Pick(argument(i+1), nil)
+			if t := e.Truthy(argument(i)); t == Yes {
+				return argument(i + 1)
+			} else if t != No {
+				return t.value()
 			}
 		}
 		return argument(len(n.Args) - 1)

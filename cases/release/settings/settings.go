@@ -94,6 +94,9 @@ func (s *Settings) protect(protection *source.Node, branch string) {
 	s.protections, s.branches[protection] = append(s.protections, protection), branch
 }
 
+// Name is OWNER/NAME, or empty if no answer has it.
+func (s *Settings) Name() string { return s.repository.Get("full_name").Text() }
+
 // DefaultBranch is the repository's, or empty if no answer names it.
 func (s *Settings) DefaultBranch() string { return s.repository.Get("default_branch").Text() }
 

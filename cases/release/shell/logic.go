@@ -29,42 +29,80 @@ func bodies(command syntax.Command) (all []*[]*syntax.Stmt) {
 	return all
 }
 
-// logStatements finds the echo and printf statements whose text nothing can read back.
-func logStatements(statements []*syntax.Stmt) (found []*syntax.Stmt) {
+// uncaptured lists the statements whose output goes to the log or to the step's summary.
+func uncaptured(statements []*syntax.Stmt) (found []*syntax.Stmt) {
 	for _, statement := range statements {
 		if slices.ContainsFunc(statement.Redirs, keepsOutput) {
 			continue
 		}
-		switch c := statement.Cmd.(type) {
-		case *syntax.CallExpr:
-			words := literals(c)
-			if len(words) > 0 && (words[0] == "echo" || words[0] == "printf") && !slices.Contains(words, "-v") && !acts(c) {
-				found = append(found, statement)
-			}
-		case *syntax.BinaryCmd:
+		found = append(found, statement)
+		if c, ok := statement.Cmd.(*syntax.BinaryCmd); ok {
 			if c.Op == syntax.AndStmt || c.Op == syntax.OrStmt {
-				found = append(found, logStatements([]*syntax.Stmt{c.X, c.Y})...)
+				found = append(found, uncaptured([]*syntax.Stmt{c.X, c.Y})...)
+			} else if teesToSummary.MatchString(printed(c.Y)) {
+				found = append(found, uncaptured([]*syntax.Stmt{c.X})...)
 			}
 		}
 		for _, body := range bodies(statement.Cmd) {
-			found = append(found, logStatements(*body)...)
+			found = append(found, uncaptured(*body)...)
 		}
 	}
 	return found
+}
+
+var teesToSummary = regexp.MustCompile(`^tee (-a )?"?\$\{?GITHUB_STEP_SUMMARY\}?"?$`)
+
+// logStatements finds the statements that only write text which nothing can read back.
+func logStatements(file *syntax.File) []*syntax.Stmt {
+	all := uncaptured(file.Stmts)
+	// A function's statements count if the output of none of its calls is captured.
+	captured := map[string]bool{}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if statement, ok := node.(*syntax.Stmt); ok && !slices.Contains(all, statement) {
+			captured[commandName(statement)] = true
+		}
+		return true
+	})
+	for _, statement := range file.Stmts {
+		if function, ok := statement.Cmd.(*syntax.FuncDecl); ok && !captured[function.Name.Value] {
+			all = append(all, uncaptured([]*syntax.Stmt{function.Body})...)
+		}
+	}
+	return slices.DeleteFunc(all, func(statement *syntax.Stmt) bool {
+		switch commandName(statement) {
+		case "echo", "printf":
+			return slices.Contains(literals(statement.Cmd.(*syntax.CallExpr)), "-v") || acts(statement)
+		case "cat":
+			return len(statement.Cmd.(*syntax.CallExpr).Args) > 1 || acts(statement)
+		}
+		return true
+	})
+}
+
+func commandName(statement *syntax.Stmt) string {
+	if call, ok := statement.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+		return call.Args[0].Lit()
+	}
+	return ""
+}
+
+func printed(node syntax.Node) string {
+	var text strings.Builder
+	_ = syntax.NewPrinter().Print(&text, node) // a builder takes anything
+	return text.String()
 }
 
 func keepsOutput(r *syntax.Redirect) bool {
 	if r.Op != syntax.RdrOut && r.Op != syntax.AppOut && r.Op != syntax.RdrAll && r.Op != syntax.AppAll {
 		return false
 	}
-	var target strings.Builder
-	_ = syntax.NewPrinter().Print(&target, r.Word) // a builder takes anything
-	return !strings.Contains(target.String(), "GITHUB_STEP_SUMMARY") && !strings.HasPrefix(target.String(), "/dev/")
+	target := printed(r.Word)
+	return !strings.Contains(target, "GITHUB_STEP_SUMMARY") && !strings.HasPrefix(target, "/dev/")
 }
 
-// acts reports whether expanding a call's words can do more than give text.
-func acts(call *syntax.CallExpr) (found bool) {
-	syntax.Walk(call, func(node syntax.Node) bool {
+// acts reports whether expanding a statement's words can do more than give text.
+func acts(statement *syntax.Stmt) (found bool) {
+	syntax.Walk(statement, func(node syntax.Node) bool {
 		switch n := node.(type) {
 		case *syntax.ArithmExp:
 			found = true
@@ -84,58 +122,21 @@ func acts(call *syntax.CallExpr) (found bool) {
 
 // silence blanks a log statement out of the script's logic, and drops the commands that only fill in its text.
 func silence(statement *syntax.Stmt, logic []byte) {
-	for i := statement.Cmd.Pos().Offset(); i < statement.Cmd.End().Offset(); i++ {
-		logic[i] = ' '
+	parts := []syntax.Node{statement.Cmd}
+	for _, r := range statement.Redirs {
+		if r.Hdoc != nil {
+			parts = append(parts, r.Hdoc)
+		}
 	}
-	syntax.Walk(statement.Cmd, func(node syntax.Node) bool {
+	for _, part := range parts {
+		for i := part.Pos().Offset(); i < min(part.End().Offset(), uint(len(logic))); i++ {
+			logic[i] = ' '
+		}
+	}
+	syntax.Walk(statement, func(node syntax.Node) bool {
 		if substitution, ok := node.(*syntax.CmdSubst); ok {
 			substitution.Stmts = nil
 		}
 		return true
 	})
 }
-
-var (
-	comparison = regexp.MustCompile(`(?:\s|^)(?:==?|!=|=~|-eq|-ne|-gt|-ge|-lt|-le)\s+(\S+)|(\S+)\s+(?:==?|!=)\s|"([\w./-]+)"|'([\w./-]+)'|([^\s(]+)\)|grep\s+(?:-\S+\s+)*(\S+)`)
-	literal    = regexp.MustCompile(`\$\{?\w+|[\w./@-]+(?:\[bot\])?`)
-	testLine   = regexp.MustCompile(`\[ |\btest `)
-)
-
-// Candidates lists the texts that the script may tell apart in the value that
-// it calls mention: what the tests that name it compare with, or else what any does.
-func (s *Script) Candidates(mention string) []string {
-	var scope []string
-	for line := range strings.Lines(s.Logic) {
-		if !strings.Contains(line, mention) {
-			continue
-		}
-		if !testLine.MatchString(line) {
-			scope = nil
-			break
-		}
-		scope = append(scope, line)
-	}
-	text, candidates := strings.Join(scope, ""), []string{""}
-	if scope == nil {
-		text, candidates = s.Logic, []string{"true", "false", "", "0", "1"}
-	}
-	if strings.Contains(text, " -g") || strings.Contains(text, " -l") {
-		candidates = append(candidates, "0", "999999")
-	}
-	for _, match := range comparison.FindAllStringSubmatch(text, -1) {
-		for _, word := range literal.FindAllString(strings.Join(match[1:], " "), -1) {
-			if word[0] != '$' && !strings.Contains(word, Placeholder) && !slices.Contains(candidates, word) {
-				candidates = append(candidates, word)
-			}
-		}
-	}
-	return candidates
-}
-
-// Mentions reports whether the script's logic has the word, other than as a key of the JSON that it is given.
-func (s *Script) Mentions(word string) bool {
-	return strings.Count(s.Logic, word) > strings.Count(s.Logic, `"`+word+`": `)
-}
-
-// Placeholder starts each word that stands for a text that is not known.
-const Placeholder = "teeth_unknown_"

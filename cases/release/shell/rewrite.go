@@ -38,10 +38,11 @@ var (
 )
 
 func (s *Script) matchBash() {
+	s.relaxConditions()
 	var nodes []syntax.Node
 	syntax.Walk(s.file, func(node syntax.Node) bool {
 		nodes = append(nodes, node)
-		return true
+		return node != lenient // shared by all scripts
 	})
 	// Inner nodes first, so that each sees its parts as they will run.
 	for _, node := range slices.Backward(nodes) {
@@ -59,6 +60,8 @@ func (s *Script) matchBash() {
 			s.spoolSubstitutions(n)
 		case *syntax.Stmt:
 			s.rewriteStatement(n)
+		case *syntax.BinaryTest:
+			quoteMatch(n)
 		case *syntax.CoprocClause:
 			s.obstacle = "it starts a coprocess"
 		case *syntax.WordIter:
@@ -85,6 +88,8 @@ func (s *Script) rewriteStatement(statement *syntax.Stmt) {
 		*body = spareCompounds(*body)
 	}
 	switch c := statement.Cmd.(type) {
+	case *syntax.IfClause:
+		c.Cond = spareCompounds(c.Cond)
 	case *syntax.ForClause:
 		c.Do = append([]*syntax.Stmt{round}, c.Do...)
 	case *syntax.WhileClause:
@@ -92,8 +97,12 @@ func (s *Script) rewriteStatement(statement *syntax.Stmt) {
 	case *syntax.BinaryCmd:
 		if c.Op == syntax.Pipe || c.Op == syntax.PipeAll {
 			// Bash runs the last command of a pipeline in a subshell too, so what it sets is lost.
-			c.Y = &syntax.Stmt{Cmd: &syntax.Subshell{Stmts: []*syntax.Stmt{c.Y}}}
-		} else if slices.ContainsFunc(bodies(c.Y.Cmd), endsSpared) {
+			c.Y = &syntax.Stmt{Cmd: &syntax.Subshell{Stmts: spareCompounds([]*syntax.Stmt{c.Y})}}
+		}
+		if _, loop := c.X.Cmd.(*syntax.WhileClause); loop {
+			c.X = &syntax.Stmt{Cmd: &syntax.Block{Stmts: spareCompounds([]*syntax.Stmt{c.X})}}
+		}
+		if slices.ContainsFunc(bodies(c.Y.Cmd), endsSpared) {
 			s.obstacle = "it nests lists of && and || in a way that is not interpreted"
 		}
 	}
@@ -125,7 +134,8 @@ func spareCompounds(statements []*syntax.Stmt) (rewritten []*syntax.Stmt) {
 		rewritten = append(rewritten, statement)
 		spared := false
 		for _, body := range bodies(statement.Cmd) {
-			if endsSpared(body) {
+			// The interpreter also forgets the status of a while loop's last round.
+			if _, loop := statement.Cmd.(*syntax.WhileClause); loop || endsSpared(body) {
 				*body, spared = append(*body, keepStatus), true
 			}
 		}

@@ -17,7 +17,7 @@ import (
 
 // The limits of one script. The counts normally strike first, and so on every machine alike.
 const (
-	timeLimit    = 3 * time.Second
+	timeLimit    = 2 * time.Second
 	mostCommands = 20_000
 	mostBytes    = 4 << 20
 	// mostGuesses bounds the calls of unknown programs that are tried both ways.
@@ -151,6 +151,8 @@ func (m *machine) call(_ context.Context, args []string) ([]string, error) {
 		return nil, m.exceed(tooMuchText)
 	case name == "exit" && len(args) > 1 && strings.Contains(args[1], Placeholder):
 		return nil, m.giveUp("its exit status is not known")
+	case comparesNonNumber(args):
+		return []string{statusCommand, "2"}, nil
 	case slices.Contains(foreignBuiltins, name), name == "command" && slices.Contains(args, "-v"):
 		return append([]string{foreignCommand}, args...), nil
 	case interp.IsBuiltin(name) && !slices.Contains(plainBuiltins, name):

@@ -59,7 +59,7 @@ func Parse(text, shell string) *Script {
 	}
 	s.file, s.Branches = file, false
 	logic := []byte(text)
-	for _, statement := range logStatements(file.Stmts) {
+	for _, statement := range logStatements(file) {
 		silence(statement, logic)
 	}
 	s.Logic = string(logic)
@@ -106,7 +106,7 @@ func (s *Script) survey(posix bool) {
 	}
 	syntax.Walk(s.file, func(node syntax.Node) bool {
 		switch n := node.(type) {
-		case *syntax.IfClause, *syntax.CaseClause, *syntax.WhileClause:
+		case *syntax.IfClause, *syntax.CaseClause, *syntax.WhileClause, *syntax.ForClause, *syntax.LetClause:
 			s.Branches = true
 		case *syntax.TestClause, *syntax.ArithmCmd:
 			s.Branches = true
@@ -141,7 +141,7 @@ func (s *Script) survey(posix bool) {
 		return true
 	})
 	s.Variables = slices.DeleteFunc(s.Variables, func(name string) bool { return slices.Contains(set, name) })
-	s.Fails = s.Fails || endsInTest(s.file.Stmts)
+	s.Fails = s.Fails || s.endsInTest(s.file.Stmts)
 }
 
 func (s *Script) surveyCall(words []string) {
@@ -162,21 +162,22 @@ func (s *Script) surveyCall(words []string) {
 var jqFails = regexp.MustCompile(`^(-[a-zA-Z]*e[a-zA-Z]*|--exit-status)$|halt_error|\berror\(`)
 
 // endsInTest reports whether a statement leaves the status of a test as its own.
-func endsInTest(statements []*syntax.Stmt) bool {
+func (s *Script) endsInTest(statements []*syntax.Stmt) bool {
 	return slices.ContainsFunc(statements, func(statement *syntax.Stmt) bool {
 		switch c := statement.Cmd.(type) {
 		case *syntax.TestClause, *syntax.ArithmCmd:
 			return true
 		case *syntax.BinaryCmd:
-			return endsInTest([]*syntax.Stmt{c.Y})
+			pipefail := c.Op == syntax.Pipe && (slices.Contains(s.options, "pipefail") || strings.Contains(s.Logic, "pipefail"))
+			return s.endsInTest([]*syntax.Stmt{c.Y}) || pipefail && s.endsInTest([]*syntax.Stmt{c.X})
 		case *syntax.CallExpr:
 			words := literals(c)
-			return len(words) > 0 && (slices.Contains([]string{"[", "test", "grep", "egrep"}, words[0]) ||
+			return len(words) > 0 && (slices.Contains([]string{"[", "test", "grep", "egrep", Placeholder}, words[0]) ||
 				words[0] == "jq" && slices.ContainsFunc(words, jqFails.MatchString))
 		case *syntax.FuncDecl:
-			return endsInTest([]*syntax.Stmt{c.Body})
+			return s.endsInTest([]*syntax.Stmt{c.Body})
 		}
-		return slices.ContainsFunc(bodies(statement.Cmd), func(body *[]*syntax.Stmt) bool { return endsInTest(*body) })
+		return slices.ContainsFunc(bodies(statement.Cmd), func(body *[]*syntax.Stmt) bool { return s.endsInTest(*body) })
 	})
 }
 

@@ -76,6 +76,13 @@ func (r *runner) allsGreen(step *workflow.Step, inputs *expression.Object) effec
 		if name == "jobs" && serialized {
 			continue
 		}
+		// Of toJSON(needs) only the keys count here, whatever the results are.
+		if list, ok := inputs.Get(name).(expression.JSON); ok {
+			if all, ok := list.Of.(*expression.Object); ok {
+				texts[i] = strings.Join(all.Keys(), ",")
+				continue
+			}
+		}
 		var open *expression.Question
 		vague := false
 		texts[i] = r.Render(inputs.Get(name), func(v value, inJSON bool) string {

@@ -27,7 +27,8 @@ type State struct {
 	Legs    []string
 	Failing *workflow.Step
 
-	outputs, entry value
+	outputs *expression.Object
+	entry   value
 	// wentWrong is Broken, less a skip.
 	wentWrong truth
 	// inner holds the jobs of the workflow that it calls, for each leg.
@@ -199,6 +200,9 @@ func oneOf(options ...option) value {
 	return open
 }
 
+// OutputsSet ends the name of the unknown value that says how far a job got before its mishap.
+const OutputsSet = "-set"
+
 // publish sets the outputs that later jobs see. A job that did not run has none.
 func (p *playing) publish(outputs *expression.Object) {
 	published, prefix := &expression.Object{}, strings.ToLower(p.Job.Path)+".outputs"
@@ -207,7 +211,7 @@ func (p *playing) publish(outputs *expression.Object) {
 	}
 	set := p.Runs
 	if mishap := p.mishap(); mishap != 0 && p.Fault.Step == nil && p.Job.Calls == nil && (len(outputs.Keys()) > 0 || p.Job.Uses != "") {
-		late := expression.Unknown{Name: prefix + "-set", Label: "whether " + p.Job.String() + " has set its outputs by then", Type: expression.Boolean}
+		late := expression.Unknown{Name: prefix + OutputsSet, Label: "whether " + p.Job.String() + " has set its outputs by then", Type: expression.Boolean}
 		set = set.And(p.Truthy(late))
 	}
 	for _, key := range outputs.Keys() {

@@ -167,7 +167,8 @@ func (f *frame) assign(to *expression.Object, from value, sparse bool) {
 // Varies reports whether the legs of the job's matrix can end differently.
 func Varies(job *workflow.Job) bool {
 	matrix := func(path string) bool { return strings.HasPrefix(path, "matrix") }
-	varies := job.ContinueOnError.Looks(matrix) || job.Outputs.Looks(matrix) || job.Env.Looks(matrix)
+	// The outputs are those of the leg that ends last.
+	varies := job.Outputs != nil || job.ContinueOnError.Looks(matrix) || job.Env.Looks(matrix)
 	for _, step := range job.Steps {
 		varies = varies || step.If.Looks(matrix) || step.ContinueOnError.Looks(matrix) || step.Handed()
 	}

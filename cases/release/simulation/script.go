@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -44,6 +45,7 @@ func (r *runner) script(step *workflow.Step) effect {
 		return r.unread(step)
 	}
 	result := c.run()
+	result.Obstacle = cmp.Or(result.Obstacle, c.obstacle)
 	foreign := slices.DeleteFunc(slices.Clone(result.Programs), func(name string) bool { return slices.Contains(errands, name) })
 	switch {
 	case result.Obstacle != "" && reacts && (handed || c.script.Fails || step.Guarded() || strings.Contains(c.script.Logic, "exit")):
@@ -80,6 +82,8 @@ type command struct {
 	script      *shell.Script
 	environment []string
 	gaps        []gap
+	// obstacle says why the texts that are tried may not stand for all others.
+	obstacle string
 }
 
 // gap is a value that is not known, in the script or in the variable of that name.
@@ -163,7 +167,7 @@ func (c *command) settle(thorough bool) (open *expression.Question, vague bool) 
 		switch {
 		case !strings.Contains(logic, mention) && (g.variable == "" || !c.script.Indirect):
 			continue
-		case g.inJSON && waiting.Among == nil && !c.script.Mentions("outputs"):
+		case g.inJSON && c.isOutput(g) && !c.script.ReadsOutput(c.key(g)):
 			continue
 		case isOpen && (thorough || c.script.Branches):
 			return waiting.Question, false
@@ -173,17 +177,35 @@ func (c *command) settle(thorough bool) (open *expression.Question, vague bool) 
 			return nil, true
 		}
 		u := g.value.(expression.Unknown)
-		switch v := c.Settle(u, c.script.Candidates(mention)).(type) {
+		candidates, complete := c.script.Candidates(mention)
+		switch v := c.Settle(u, candidates).(type) {
 		case expression.Open:
 			return v.Question, false
 		case expression.String:
 			c.settled[u.Name] = string(v)
+			if _, other := c.Resolve(u).(expression.Unknown); other && !complete {
+				c.obstacle = fmt.Sprintf("it matches %s against a pattern, and that value is not given", u)
+			}
 		}
 	}
 	if len(c.settled) > before {
 		c.prepare()
 	}
 	return nil, false
+}
+
+// key is the one under which a gap stands in a JSON document.
+func (c *command) key(g gap) string {
+	before, _, _ := strings.Cut(c.script.Logic+strings.Join(c.environment, ""), `": "`+g.placeholder)
+	return before[strings.LastIndexByte(before, '"')+1:]
+}
+
+// isOutput reports whether a gap in a JSON document is an output of a job that this one needs.
+func (c *command) isOutput(g gap) bool {
+	open, isOpen := g.value.(expression.Open)
+	return (!isOpen || open.Among == nil) && slices.ContainsFunc(c.Job.Needs, func(need *workflow.Job) bool {
+		return c.frame.jobs[need.Index].outputs.Has(c.key(g))
+	}) || c.workflow.Caller != nil && !isOpen
 }
 
 func (c *command) run() shell.Result {

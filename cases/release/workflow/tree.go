@@ -80,16 +80,11 @@ func (t *Tree) Looks(at func(path string) bool) bool {
 	return t != nil && (t.template.Looks(at) || slices.ContainsFunc(t.children, func(child *Tree) bool { return child.Looks(at) }))
 }
 
-// Results reports whether a path holds how a job or a step ended.
+// Results reports whether a path holds how another job or a step ended. The
+// job's own status does not count, since a step can only worsen it.
 func Results(path string) bool {
 	parts := strings.Split(path, ".")
-	switch parts[0] {
-	case "needs", "steps":
-		return len(parts) < 3 || parts[2] != "outputs"
-	case "job":
-		return len(parts) == 1 || parts[1] == "status"
-	}
-	return false
+	return (parts[0] == "needs" || parts[0] == "steps") && (len(parts) < 3 || parts[2] != "outputs")
 }
 
 // Outcomes is Results, and the status functions that are true when something has gone wrong.
