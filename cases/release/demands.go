@@ -25,6 +25,9 @@ func (t *trial) demands(o occasion) *demands {
 	if !t.settings.KnowsRules {
 		for _, job := range o.required {
 			t.assume(job.At(), fmt.Sprintf("%s is assumed to be required: no branch protection or ruleset was read", job))
+			if job.Matrix != nil || job.Uses != "" {
+				t.assume(job.At(), fmt.Sprintf("each check of %s is assumed to be required under its full name, so skipping the job leaves those pending", job))
+			}
 		}
 		return nil
 	}

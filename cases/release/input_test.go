@@ -18,6 +18,7 @@ func TestBadInput(t *testing.T) {
 		text                 string
 	}{
 		{merge, ci(job("tests", "needs: all-green"), sound), "ci.yml", 3, "cyclic"},
+		{merge, strings.Replace(ci(job("tests", "needs: tests"), sound), "[pull_request, push]", "{push: {branch: a}}", 1), "ci.yml", 3, "cyclic"},
 		{merge, ci(tests, summary("test", strict)), "ci.yml", 4, `did you mean "tests"?`},
 		{merge, ci(tests, sound, job("docs", "need: tests")), "ci.yml", 5, `"need"`},
 		{merge, ci(tests, sound, job("docs", "if: a ==")), "ci.yml", 5, "correct the expression"},

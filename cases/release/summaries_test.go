@@ -96,3 +96,13 @@ func TestScriptThatReadsAnOutput(t *testing.T) {
 		{"and nothing else", merge + ", maySkip: tests", workflow(look), proof.Leaks, "`changes` fails"},
 	})
 }
+
+func TestVouchingForAStep(t *testing.T) {
+	const vouched = ", given: {context: {all-green.judge.outcome: failure}}"
+	workflow := ci(job("lint"), tests, summary("tests", `steps: [{id: judge, uses: example/judge@v1, with: {jobs: "${{ toJSON(needs) }}"}}]`))
+	runGates(t, []gateTest{
+		{"is asked for", merge, workflow, untold, "all-green.judge.outcome: failure or success"},
+		{"settles it", merge + vouched, workflow, proof.Holds, ""},
+		{"covers no job that it cannot see", "fences: [lint, tests], required: all-green" + vouched, workflow, proof.Leaks, "does not need `lint`"},
+	})
+}

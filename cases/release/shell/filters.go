@@ -104,7 +104,7 @@ func grepPattern(set optionSet, patterns []string) (*regexp.Regexp, error) {
 				if len(token) == 1 {
 					return `\` + token
 				}
-				if token[0] == '\\' && strings.Contains("|+?(){}", token[1:]) {
+				if token[0] == '\\' && strings.ContainsAny(token, "|+?(){}") {
 					return token[1:]
 				}
 				return token

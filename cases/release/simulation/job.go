@@ -61,11 +61,11 @@ type frame struct {
 	*Run
 	workflow *workflow.Workflow
 	inputs   value
-	// reached says whether the job that calls it runs, and outside is that job's lineage.
-	reached truth
-	outside lineage
-	within  string
-	jobs    []*State
+	// reached says whether the job that calls it runs, callerMaySkip whether it need not, and outside is its lineage.
+	reached, callerMaySkip truth
+	outside                lineage
+	within                 string
+	jobs                   []*State
 }
 
 // ending is how a job or one leg of it ended, given that it ran.
@@ -159,21 +159,20 @@ func (p *playing) conclude(end ending, breaks truth, matrix bool) {
 	unclean := failed.Or(cancelled).Or(skipped)
 	p.Result = oneOf(option{proof.JobFailure, failed}, option{proof.JobCancelled, cancelled}, option{proof.JobSkipped, skipped})
 
-	leave := expression.Known(p.maySkip()).And(p.before.broken.Not())
 	p.wentWrong = p.Runs.And(end.broken).Or(breaks)
-	p.Broken = p.wentWrong.Or(unstarted.Or(idle).And(leave.Not()))
+	p.Broken = p.wentWrong.Or(unstarted.Or(idle).And(p.maySkip().Not()))
 	p.struck = p.struck.Or(p.Runs.And(end.struck))
 	p.after = p.before.and(lineage{unclean, failed, p.Runs.And(end.stopped), p.Broken, unclean.Or(p.Broken)})
 	p.report(breaks)
 }
 
-func (p *playing) maySkip() bool {
-	for job := p.Job; job != nil; job = job.Workflow.Caller {
-		if p.simulator.MaySkip[job] {
-			return true
-		}
+// maySkip says whether a skip is intended: its own, or that of the job that calls it.
+func (p *playing) maySkip() truth {
+	leave := expression.Known(p.simulator.MaySkip[p.Job])
+	if leave != p.callerMaySkip {
+		leave = p.reached.And(leave).Or(p.reached.Not().And(p.callerMaySkip))
 	}
-	return false
+	return leave.And(p.before.broken.Not())
 }
 
 // option is one way to end, and whether it is the one.
@@ -198,37 +197,6 @@ func oneOf(options ...option) value {
 		return expression.String(proof.JobSuccess)
 	}
 	return open
-}
-
-// OutputsSet ends the name of the unknown value that says how far a job got before its mishap.
-const OutputsSet = "-set"
-
-// publish sets the outputs that later jobs see. A job that did not run has none.
-func (p *playing) publish(outputs *expression.Object) {
-	published, prefix := &expression.Object{}, strings.ToLower(p.Job.Path)+".outputs"
-	if p.outputs = published; p.Runs == no {
-		return
-	}
-	set := p.Runs
-	if mishap := p.mishap(); mishap != 0 && p.Fault.Step == nil && p.Job.Calls == nil && (len(outputs.Keys()) > 0 || p.Job.Uses != "") {
-		late := expression.Unknown{Name: prefix + OutputsSet, Label: "whether " + p.Job.String() + " has set its outputs by then", Type: expression.Boolean}
-		set = set.And(p.Truthy(late))
-	}
-	for _, key := range outputs.Keys() {
-		name, v := prefix+"."+strings.ToLower(key), outputs.Get(key)
-		if u, unknown := v.(expression.Unknown); unknown {
-			u.Label = name
-			v = u
-		}
-		if given := p.Given[name]; given != nil {
-			v = given
-		}
-		published.Set(key, set.Pick(v, expression.String("")))
-	}
-	if p.Job.Uses != "" && p.Job.Calls == nil {
-		remote := expression.Unknown{Name: prefix, Type: expression.Text, Doubt: p.Job.Handed()}
-		published.Rest = func(key string) value { return set.Pick(remote.Property(key), expression.String("")) }
-	}
 }
 
 func (p *playing) faulted() bool {

@@ -108,7 +108,7 @@ func (p *playing) call(scope *expression.Scope, outputs *expression.Object) (end
 	called := p.Job.Calls
 	inputs, invalid := p.callInputs(scope)
 	inner := &frame{
-		Run: p.Run, workflow: called, inputs: inputs, reached: p.Runs, within: fmt.Sprint(p.within, "/", len(p.inner)),
+		Run: p.Run, workflow: called, inputs: inputs, reached: p.Runs, callerMaySkip: p.maySkip(), within: fmt.Sprint(p.within, "/", len(p.inner)),
 		outside: lineage{stopped: p.before.stopped, broken: p.before.broken, upset: p.before.upset},
 	}
 	end = ending{idle: invalid.Not(), failed: invalid, broken: invalid}
@@ -145,23 +145,6 @@ func (p *playing) callRemote() ending {
 	failed := p.before.upset.And(p.doubt(strings.ToLower(p.Job.Path)+".outcome", at,
 		p.Job.String()+" hands results to a workflow of another repository, which is not read", "failure", "success"))
 	return ending{failed: failed, broken: failed}
-}
-
-// assign copies a map's values as texts. If sparse, an empty one replaces no other, as among the legs of a matrix.
-func (f *frame) assign(to *expression.Object, from value, sparse bool) {
-	object, known := from.(*expression.Object)
-	if !known {
-		if u, unknown := from.(expression.Unknown); unknown {
-			to.Rest = func(key string) value { return u.Property(key) }
-		}
-		return
-	}
-	for _, key := range object.Keys() {
-		v := f.StringOf(object.Get(key))
-		if text, known := v.(expression.String); !sparse || !known || text != "" || !to.Has(key) {
-			to.Set(key, v)
-		}
-	}
 }
 
 // Varies reports whether the legs of the job's matrix can end differently.

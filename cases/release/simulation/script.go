@@ -60,7 +60,8 @@ func (r *runner) script(step *workflow.Step) effect {
 	case len(result.Programs) > 0 && !green:
 		r.simulator.assume(step.Node.Position(), "`"+result.Programs[0]+"` in "+step.String()+" is assumed to succeed")
 	}
-	if len(foreign) > 0 {
+	// What it wrote may hang on how a program ended.
+	if len(result.Programs) > 0 {
 		return r.unread(step)
 	}
 	return c.effect(result, no)
@@ -147,7 +148,7 @@ func (c *command) shell() string {
 	if c.Job.Node.Get("container") != nil {
 		return "sh"
 	}
-	labels, _ := c.Job.RunsOn.Evaluate(c.runner.scope)
+	labels, _ := c.Job.RunsOn.Evaluate(c.scope)
 	if strings.Contains(strings.ToLower(c.Render(expression.JSON{Of: labels}, func(value, bool) string { return "" })), "windows") {
 		return "pwsh"
 	}
@@ -204,7 +205,7 @@ func (c *command) key(g gap) string {
 func (c *command) isOutput(g gap) bool {
 	open, isOpen := g.value.(expression.Open)
 	return (!isOpen || open.Among == nil) && slices.ContainsFunc(c.Job.Needs, func(need *workflow.Job) bool {
-		return c.frame.jobs[need.Index].outputs.Has(c.key(g))
+		return c.jobs[need.Index].outputs.Has(c.key(g))
 	}) || c.workflow.Caller != nil && !isOpen
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // MostRuns bounds the runs of one simulator.
-const MostRuns = 20_000
+const MostRuns = 50_000
 
 // TooMany is the error of a search that MostRuns has ended.
 type TooMany struct{ Unknown []expression.Unknown }

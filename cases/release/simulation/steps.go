@@ -123,6 +123,14 @@ func (r *runner) play(step *workflow.Step, faulty bool) (runs, hidden truth) {
 // record makes what a step did visible to those after it.
 func (r *runner) record(step *workflow.Step, e effect, runs, fails, counted truth) {
 	r.exported = r.exported || e.exports
+	if script := step.Node.Get("run").Text(); e.exports && strings.Contains(script, "GITHUB_ENV") {
+		e.env = &expression.Object{}
+		for _, name := range r.env.Keys() {
+			if strings.Contains(script, name+"=") || strings.Contains(script, name+"<<") {
+				e.env.Set(name, r.undeclared(name))
+			}
+		}
+	}
 	if e.env != nil {
 		for _, name := range e.env.Keys() {
 			r.env.Set(name, runs.Pick(e.env.Get(name), r.env.Get(name)))

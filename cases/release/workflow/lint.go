@@ -50,8 +50,8 @@ func lint(root *source.Node) (report linted) {
 	}
 	text := []byte(root.YAML())
 	parsed, findings := actionlint.Parse(text)
-	if parsed != nil && len(findings) == 0 {
-		findings = applyRules(parsed)
+	if parsed != nil && !slices.ContainsFunc(findings, func(finding *actionlint.Error) bool { return !tolerated(finding.Message) }) {
+		findings = append(findings, applyRules(parsed)...)
 	}
 	if len(findings) == 0 {
 		return report
@@ -63,7 +63,7 @@ func lint(root *source.Node) (report linted) {
 	for _, finding := range findings {
 		at, message := origin(finding.Line), renderedPosition.ReplaceAllString(finding.Message, "")
 		switch refused := refusals[finding.Kind]; {
-		case refused == nil || !refused.MatchString(message):
+		case refused == nil || !refused.MatchString(message) || tolerated(message):
 			report.notes = append(report.notes, proof.Note{Position: at.Position(), Text: message})
 		case finding.Kind == "job-needs":
 			return linted{err: at.Errorf("remove one of these from `needs`", "%s", message)}
@@ -74,6 +74,18 @@ func lint(root *source.Node) (report linted) {
 		}
 	}
 	return report
+}
+
+var unexpectedKey = regexp.MustCompile(`^unexpected key ".*" for "(\w+)" section`)
+
+// tolerated reports whether a message is about a key of an event, where GitHub ignores those that it does not know.
+func tolerated(message string) bool {
+	match := unexpectedKey.FindStringSubmatch(message)
+	if match == nil {
+		return false
+	}
+	_, event := actionlint.AllWebhookTypes[match[1]]
+	return event
 }
 
 var renderedPosition = regexp.MustCompile(`\.? previously defined at line:\d+,col:\d+| at line:\d+,col:\d+`)
