@@ -4,10 +4,12 @@ import (
 	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/cases/admission"
 	"github.com/proof-of-teeth/teeth/cases/network"
+	"github.com/proof-of-teeth/teeth/cases/release"
 )
 
 // kinds is every kind of case.
 var kinds = []*cases.Kind{
 	&network.Kind,
 	&admission.Kind,
+	&release.Kind,
 }

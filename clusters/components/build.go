@@ -38,7 +38,7 @@ func (s Store) build(ctx context.Context, c Component, dir *scratch.Dir, staged 
 		}}
 		flags := "-s -w"
 		for _, stamp := range p.stamps {
-			flags += " -X " + stamp
+			flags += " -X '" + stamp + "'"
 		}
 		if err := module.run(ctx, steps, "build", "-v", "-mod=readonly", "-buildvcs=false", "-trimpath",
 			"-ldflags", flags, "-o", filepath.Join(staged, p.Name), p.pkg); err != nil {

@@ -81,7 +81,8 @@ const (
 func Cilium() Component {
 	const module = "github.com/cilium/cilium"
 	version := pinnedVersion("cilium", module)
-	stamps := []string{module + "/pkg/version.ciliumVersion=" + version}
+	// The agent wants a revision and a date beside the version.
+	stamps := []string{module + "/pkg/version.ciliumVersion=" + version + " module undated"}
 	return Component{
 		Name: "cilium", Key: "cilium", Version: version, Minutes: 12,
 		Programs: []Program{

@@ -4,4 +4,5 @@ package proof
 type Record struct {
 	Probes    []Probe    `json:"probes,omitempty"`
 	Exchanges []Exchange `json:"exchanges,omitempty"`
+	Gate      *Gate      `json:"gate,omitempty"`
 }
