@@ -46,6 +46,8 @@ func (j *judge) testsRBAC() bool {
 
 func (j *judge) Check(s mutants.Sabotage) error { return checkWebhooks(s.Policies) }
 
+func (st *stage) mutates() bool { return slices.ContainsFunc(st.judge.suite.Policies, isA(mutating)) }
+
 // checkWebhooks keeps the API server from sending the cases' objects off this machine.
 func checkWebhooks(objects []*source.Node) error {
 	for _, object := range objects {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -24,6 +25,8 @@ type request struct {
 	object, body *source.Node
 	resource     world.Resource
 	path         string
+	// switches names the copies of mutating policies that are to act on it.
+	switches []string
 }
 
 // response is the server's answer as it came.
@@ -79,7 +82,7 @@ func (s *session) send(ctx context.Context, r *request, tracers ...string) (answ
 	// Mutating policies answer 503 until the server has loaded the kind's schema, which is no verdict yet.
 	err = world.Await(ctx, "the server to load the schema of "+r.object.Ref().Kind, func() (bool, error) {
 		call := s.server.World.REST().Verb(methods[r.verb]).AbsPath(r.path).SetHeader("Impersonate-User", r.as.user).
-			SetHeader("Impersonate-Group", r.as.groups...).SetHeader("Impersonate-Extra-"+traceKey, tracers...)
+			SetHeader("Impersonate-Group", r.as.groups...).SetHeader("Impersonate-Extra-"+traceKey, slices.Concat(r.switches, tracers)...)
 		if r.verb != get {
 			call.Param("dryRun", metav1.DryRunAll)
 		}

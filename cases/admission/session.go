@@ -21,8 +21,11 @@ type session struct {
 	broken bool
 
 	existing, grants []*source.Node
+	// sent holds enough of the cases' objects to tell which surroundings they need.
+	sent []*source.Node
 	// rejected holds why the server would not take an object that a case acts on.
 	rejected map[source.Ref]error
+	ledger   ledger
 }
 
 func (st *stage) Open(ctx context.Context, fleet *clusters.Fleet) (cases.Session, error) {
@@ -70,11 +73,13 @@ func (s *session) prepare(ctx context.Context) error {
 
 // objects is the whole world around the given policies.
 func (s *session) objects(policies []*source.Node) []*source.Node {
-	var sent []*source.Node
-	for _, c := range s.cases {
-		sent = append(sent, c.objects...)
+	if s.sent == nil {
+		for _, c := range s.cases {
+			s.sent = append(s.sent, c.objects...)
+		}
+		s.sent = world.Demanding(s.sent)
 	}
-	return world.Surround(slices.Concat(policies, s.judge.suite.Setup, s.existing, s.grants), sent)
+	return world.Surround(slices.Concat(policies, s.judge.suite.Setup, s.existing, s.grants), s.sent)
 }
 
 // beforePolicies leaves out whatever would judge the objects that are meant to exist first.
@@ -99,31 +104,39 @@ func (s *session) Cluster() clusters.Description {
 func (s *session) Try(ctx context.Context, variant cases.Variant) ([]proof.Observation, error) {
 	ctx, cancel := s.server.Bind(ctx)
 	defer cancel()
-	t := &trial{session: s, variant: variant, installed: s.objects(variant.Policies)}
-	t.tracers = newTracers(t.installed)
-	if err := s.server.World.Become(ctx, slices.Concat(t.installed, t.tracers.objects)); err != nil {
+	t := s.newTrial(variant)
+	t.tracers = newTracers(t.subjects, func(unit) bool { return false })
+	if err := s.server.World.Become(ctx, slices.Concat(t.installed, t.tracers.objects())); err != nil {
 		return nil, s.fault(err, variant.Policies)
 	}
-	var observations []proof.Observation
-	for _, c := range s.cases {
-		if !variant.Wants(c.Name) || variant.Narrow && !s.reaches(variant, c) {
-			continue
-		}
-		observation, err := t.observe(ctx, c)
-		if err != nil {
-			return observations, s.fault(err, nil)
-		}
-		observations = append(observations, observation)
+	observations, err := t.ask(ctx)
+	if err != nil {
+		return nil, s.fault(err, nil)
 	}
 	return observations, nil
 }
 
-// reaches is false if the variant only edits CRDs that define none of the case's objects.
-func (s *session) reaches(variant cases.Variant, c *admissionCase) bool {
-	return slices.ContainsFunc(s.judge.suite.Policies, func(p *source.Node) bool {
-		defines := func(object *source.Node) bool { return world.Defines(p, object) }
-		return !slices.Contains(variant.Policies, p) && (!world.IsCRD(p) || slices.ContainsFunc(c.objects, defines))
-	})
+func (s *session) newTrial(variant cases.Variant) *trial {
+	installed := s.objects(variant.Policies)
+	return &trial{session: s, variant: variant, installed: installed, subjects: subjects(installed)}
+}
+
+// changed returns the suite's policies that the variant edits or lacks.
+func (s *session) changed(variant cases.Variant) []*source.Node {
+	return slices.DeleteFunc(slices.Clone(s.judge.suite.Policies), func(p *source.Node) bool { return slices.Contains(variant.Policies, p) })
+}
+
+// reach tells the cases that a variant may change. One that only edits CRDs cannot change those of other kinds.
+func (s *session) reach(variant cases.Variant) func(*admissionCase) bool {
+	changed := s.changed(variant)
+	if !variant.Narrow || len(changed) == 0 || slices.ContainsFunc(changed, func(p *source.Node) bool { return !world.IsCRD(p) }) {
+		return func(*admissionCase) bool { return true }
+	}
+	return func(c *admissionCase) bool {
+		return slices.ContainsFunc(changed, func(crd *source.Node) bool {
+			return slices.ContainsFunc(c.objects, func(object *source.Node) bool { return world.Defines(crd, object) })
+		})
+	}
 }
 
 // fault sorts an error into the kinds that the runner tells apart.

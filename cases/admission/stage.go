@@ -11,6 +11,8 @@ import (
 type stage struct {
 	judge *judge
 	cases []*admissionCase
+	// searching marks cases that are candidates for a suggestion, and expect nothing yet.
+	searching bool
 	// claims holds, for each name, the object that exists under it, or nil if none may.
 	claims map[source.Ref]*source.Node
 }

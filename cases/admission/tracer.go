@@ -11,8 +11,8 @@ import (
 
 // A denial names one validating policy, chosen by chance, and no rule. So each
 // policy gets a tracer: a copy that warns with the index of every rule that
-// objects. Tracers answer only a second request that asks for them, so the
-// verdict itself comes from the author's policies, unaltered.
+// objects. Tracers answer only a request that asks for them, so beside the
+// author's own policies they change no verdict.
 
 const (
 	// traceKey is the user's extra attribute that lists the tracers to switch on.
@@ -24,76 +24,143 @@ const (
 	ruleVariable = "teethRule"
 )
 
-// tracers are the copies of one variant's validating policies.
-type tracers struct {
-	objects []*source.Node
-	names   []string
-	// originals maps the name of each copy to the policy or binding that it copies.
-	originals map[string]*source.Node
+// subject is a validating policy that is bound.
+type subject struct {
+	policy   *source.Node
+	bindings []*source.Node
+	// frame identifies all that decides whether and how its validations are evaluated.
+	frame string
+	// rules identifies each validation within the frame, and places each binding.
+	rules  []unit
+	places []string
 }
 
-func newTracers(installed []*source.Node) tracers {
-	t := tracers{originals: map[string]*source.Node{}}
-	for _, policy := range installed {
-		bindings := bindingsOf(policy, installed)
-		if !policy.Is(world.AdmissionGroup, validating) || len(bindings) == 0 {
-			continue
-		}
-		for first := 0; first < len(policy.Get("spec", "validations").Elements()); first += tracedRules {
-			name := tracerName(policy.Compact(), first)
-			t.names = append(t.names, name)
-			t.add(name, policy, tracePolicy(policy, name, first))
-			for _, binding := range bindings {
-				t.add(tracerName(name, binding.Compact()), binding, withSpec(binding.Get("spec"),
-					map[string]any{"policyName": name, "validationActions": []any{"Warn"}}))
-			}
+// unit is one validation in one frame. Mutants share all their units but a few.
+type unit struct{ frame, rule string }
+
+func subjects(objects []*source.Node) (all []*subject) {
+	for _, policy := range objects {
+		if bindings := bindingsOf(policy, objects); len(bindings) > 0 && policy.Is(world.AdmissionGroup, validating) {
+			all = append(all, newSubject(policy, bindings))
 		}
 	}
-	return t
+	return all
 }
 
-// tracerName is short, because warnings have a budget, and changes with the content.
-func tracerName(parts ...any) string {
-	return fmt.Sprintf("teeth-%.5x", sha256.Sum256(fmt.Append(nil, parts...)))
+func newSubject(policy *source.Node, bindings []*source.Node) *subject {
+	s := &subject{policy: policy, bindings: bindings}
+	for _, binding := range bindings {
+		s.places = append(s.places, digest(binding.Get("spec").Without(source.Keys("validationActions")).Compact()))
+	}
+	s.frame = digest(policy.Get("spec").Without(source.Keys("validations")).Compact(), s.places)
+	for _, validation := range policy.Get("spec", "validations").Elements() {
+		s.rules = append(s.rules, unit{s.frame, digest(validation.Get("expression").Text(), "\x00", validation.Get("messageExpression").Text())})
+	}
+	return s
 }
 
-func (t *tracers) add(name string, original *source.Node, spec map[string]any) {
-	t.originals[name] = original
-	t.objects = append(t.objects, source.FromValue(map[string]any{
-		"apiVersion": original.Get("apiVersion").Value(), "kind": original.Get("kind").Value(),
-		"metadata": map[string]any{"name": name}, "spec": spec,
-	}))
+// digest is short, because warnings have a budget.
+func digest(parts ...any) string {
+	return fmt.Sprintf("t%.6x", sha256.Sum256(fmt.Append(nil, parts...)))
 }
 
-func tracePolicy(policy *source.Node, name string, first int) map[string]any {
-	spec := policy.Get("spec")
+// tracer is a copy of a frame with some of its validations, which may come from many mutants.
+type tracer struct {
+	name string
+	// of is the first subject with the frame.
+	of          *subject
+	units       []unit
+	validations []*source.Node
+	// bindings maps the name of each binding's copy to its index in the subject.
+	bindings map[string]int
+	objects  []*source.Node
+}
+
+// tracers are those that are installed together.
+type tracers []*tracer
+
+// newTracers copies each unit of the subjects once, unless it is known already.
+func newTracers(subjects []*subject, known func(unit) bool) (all tracers) {
+	seen, open := map[unit]bool{}, map[string]*tracer{}
+	for _, s := range subjects {
+		// Under Ignore, validations that together passed the cost limit would all fall silent.
+		if s.policy.Get("spec", "failurePolicy").Text() == "Ignore" {
+			delete(open, s.frame)
+		}
+		for i, u := range s.rules {
+			if seen[u] || known(u) {
+				continue
+			}
+			if t := open[s.frame]; t == nil || (len(t.units)+1)*len(s.bindings) > tracedRules {
+				open[s.frame] = &tracer{of: s}
+				all = append(all, open[s.frame])
+			}
+			t := open[s.frame]
+			seen[u], t.units, t.validations = true, append(t.units, u), append(t.validations, s.policy.Get("spec", "validations").Items[i])
+		}
+	}
+	for _, t := range all {
+		t.build()
+	}
+	return all
+}
+
+func (t *tracer) build() {
+	t.name, t.bindings = digest(t.units), map[string]int{}
+	spec := t.of.policy.Get("spec")
 	variables, _ := spec.Get("variables").Value().([]any)
-	conditions, _ := spec.Get("matchConditions").Value().([]any)
-	all := spec.Get("validations").Elements()
 	var validations []any
-	for i := first; i < min(first+tracedRules, len(all)); i++ {
+	for i, original := range t.validations {
 		variable := fmt.Sprint(ruleVariable, i)
-		variables = append(variables, map[string]any{"name": variable, "expression": all[i].Get("expression").Text()})
+		variables = append(variables, map[string]any{"name": variable, "expression": original.Get("expression").Text()})
 		validation := map[string]any{"expression": "variables." + variable, "message": fmt.Sprintf("[%d]", i)}
-		if message := all[i].Get("messageExpression").Text(); message != "" {
+		if message := original.Get("messageExpression").Text(); message != "" {
 			validation["messageExpression"] = fmt.Sprintf("'[%d] ' + (%s\n).trim()", i, message)
 		}
 		validations = append(validations, validation)
 	}
+	t.objects = []*source.Node{copyOf(t.of.policy, t.name, map[string]any{
+		"variables": variables, "validations": validations, "matchConditions": switched(spec, t.name),
+	})}
+	for i, binding := range t.of.bindings {
+		name := digest(t.name, i)
+		t.bindings[name] = i
+		t.objects = append(t.objects, copyOf(binding, name, map[string]any{"policyName": t.name, "validationActions": []any{"Warn"}}))
+	}
+}
+
+// switched is a policy's match conditions, and one that only a request which asks for name meets.
+func switched(spec *source.Node, name string) []any {
+	conditions, _ := spec.Get("matchConditions").Value().([]any)
 	asked := fmt.Sprintf(`has(request.userInfo.extra) && %q in request.userInfo.extra && %q in request.userInfo.extra[%[1]q]`, traceKey, name)
-	return withSpec(spec, map[string]any{
-		"variables": variables, "validations": validations, "auditAnnotations": nil,
-		"matchConditions": append(conditions, map[string]any{"name": traceKey, "expression": asked}),
+	return append(conditions, map[string]any{"name": traceKey, "expression": asked})
+}
+
+// copyOf is the object under another name, with some fields of its spec changed.
+func copyOf(original *source.Node, name string, spec map[string]any) *source.Node {
+	for _, f := range original.Get("spec").Entries() {
+		if _, changed := spec[f.Key.Text()]; !changed {
+			spec[f.Key.Text()] = f.Value.Value()
+		}
+	}
+	return source.FromValue(map[string]any{
+		"apiVersion": original.Get("apiVersion").Value(), "kind": original.Get("kind").Value(),
+		"metadata": map[string]any{"name": name}, "spec": spec,
 	})
 }
 
-func withSpec(spec *source.Node, changes map[string]any) map[string]any {
-	for _, f := range spec.Entries() {
-		if _, changed := changes[f.Key.Text()]; !changed {
-			changes[f.Key.Text()] = f.Value.Value()
-		}
+func (all tracers) objects() (objects []*source.Node) {
+	for _, t := range all {
+		objects = append(objects, t.objects...)
 	}
-	return changes
+	return objects
+}
+
+func (all tracers) named(name string) *tracer {
+	if i := slices.IndexFunc(all, func(t *tracer) bool { return t.name == name }); i >= 0 {
+		return all[i]
+	}
+	return nil
 }
 
 // bindingsOf returns the bindings that name the policy.

@@ -21,7 +21,10 @@ type trial struct {
 	*session
 	variant   cases.Variant
 	installed []*source.Node
+	subjects  []*subject
 	tracers   tracers
+	// standIns is set where copies act for the variant's mutating policies.
+	standIns *standIns
 }
 
 // ruling is one request, and what the answer means.
@@ -29,6 +32,8 @@ type ruling struct {
 	*request
 	response response
 	findings []proof.Finding
+	// overruled means that the response came with the validating policies set aside, and that one of them refuses.
+	overruled bool
 	// verdict is empty if the answer is none; reason then says what it was.
 	verdict proof.Verdict
 	reason  string
@@ -46,10 +51,10 @@ var readers = []func(*trial, *request, response) []proof.Finding{
 }
 
 // observe judges the case once. An error means that the server is lost.
-func (t *trial) observe(ctx context.Context, c *admissionCase) (proof.Observation, error) {
+func (t *trial) observe(c *admissionCase, rule func(*admissionCase, *source.Node) (ruling, error)) (proof.Observation, error) {
 	var rulings []ruling
 	for _, object := range c.objects {
-		r, err := t.rule(ctx, c, object)
+		r, err := rule(c, object)
 		if fault := new(unsendable); errors.As(err, fault) {
 			return proof.Observation{Case: c.Name, Status: proof.CaseError, Detail: fault.Error()}, nil
 		}
@@ -60,26 +65,68 @@ func (t *trial) observe(ctx context.Context, c *admissionCase) (proof.Observatio
 	}
 	observation := t.compare(c, rulings)
 	for _, r := range rulings {
-		observation.Exchanges = append(observation.Exchanges, r.exchange())
+		if t.variant.Baseline || t.searching && t.mutates() {
+			observation.Exchanges = append(observation.Exchanges, r.exchange())
+		}
 	}
 	return observation, nil
+}
+
+// observeAll judges the cases that the variant asks for.
+func (t *trial) observeAll(rule func(*admissionCase, *source.Node) (ruling, error)) (observations []proof.Observation, err error) {
+	reaches := t.reach(t.variant)
+	for _, c := range t.cases {
+		if t.variant.Wants(c.Name) && reaches(c) {
+			observation, err := t.observe(c, rule)
+			if err != nil {
+				return nil, err
+			}
+			observations = append(observations, observation)
+		}
+	}
+	return observations, nil
+}
+
+// ask judges the cases by sending them.
+func (t *trial) ask(ctx context.Context) ([]proof.Observation, error) {
+	return t.observeAll(func(c *admissionCase, object *source.Node) (ruling, error) { return t.rule(ctx, c, object) })
 }
 
 func (t *trial) rule(ctx context.Context, c *admissionCase, object *source.Node) (r ruling, err error) {
 	if r.request, err = t.newRequest(ctx, c, object); err != nil {
 		return r, err
 	}
+	if t.standIns != nil {
+		r.switches = t.standIns.switches
+	}
 	if r.response, err = t.send(ctx, r.request); err != nil {
 		return r, err
+	}
+	if t.standIns != nil && !t.standIns.unmask(&r.response) {
+		return r, errInterference
 	}
 	if r.findings, err = t.validationFindings(ctx, r.request, r.response); err != nil {
 		return r, err
 	}
-	// The text of a validating policy's denial is its author's, and may read like any other.
 	_, byPolicy := t.namedDenial(r.response)
+	r.conclude(t.pluginFindings(r.request, r.response), byPolicy)
+	return r, nil
+}
+
+func (t *trial) pluginFindings(r *request, answer response) (findings []proof.Finding) {
 	for _, read := range readers {
-		found := read(t, r.request, r.response)
-		r.findings = append(r.findings, slices.DeleteFunc(found, func(f proof.Finding) bool { return byPolicy && f.Effect != proof.Warns })...)
+		findings = append(findings, read(t, r, answer)...)
+	}
+	return findings
+}
+
+// conclude adds what the rest of the server found to what the validating policies did, and decides.
+func (r *ruling) conclude(others []proof.Finding, byPolicy bool) {
+	for _, f := range others {
+		// The text of a validating policy's denial is its author's, and may read like any other.
+		if !byPolicy || f.Effect == proof.Warns {
+			r.findings = append(r.findings, f)
+		}
 	}
 	slices.SortFunc(r.findings, func(a, b proof.Finding) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Policy, b.Policy), cmp.Compare(a.Binding, b.Binding),
@@ -87,7 +134,6 @@ func (t *trial) rule(ctx context.Context, c *admissionCase, object *source.Node)
 	})
 	r.findings = slices.Compact(r.findings)
 	r.decide()
-	return r, nil
 }
 
 // admitted counts "already exists", which comes after admission.
@@ -96,10 +142,10 @@ func (r *request) admitted(answer response) bool {
 }
 
 func (r *ruling) decide() {
-	switch code := r.response.code; {
-	case r.admitted(r.response) && len(r.counted(proof.Warns)) > 0:
+	switch code, admitted := r.response.code, r.admitted(r.response) && !r.overruled; {
+	case admitted && len(r.counted(proof.Warns)) > 0:
 		r.verdict = proof.Warned
-	case r.admitted(r.response):
+	case admitted:
 		r.verdict = proof.Admitted
 	case len(r.counted(proof.Denies)) > 0:
 		r.verdict = proof.Denied

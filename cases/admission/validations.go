@@ -6,19 +6,14 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
 
 var (
-	policyDenial  = regexp.MustCompile(`(?s)^ValidatingAdmissionPolicy '([^']+)' (?:with binding '([^']+)' )?denied request: (.*)`)
-	policyWarning = regexp.MustCompile(`(?s)^Validation failed for ValidatingAdmissionPolicy '([^']+)' with binding '([^']+)': (.*)`)
-	tracedRule    = regexp.MustCompile(`^\[(\d+)\] ?(.*)`)
-	tracedError   = regexp.MustCompile(`^expression 'variables\.` + ruleVariable + `(\d+)' resulted in error: (?:composited variable "\w+" fails to evaluate: )?(.*)`)
+	policyDenial = regexp.MustCompile(`(?s)^ValidatingAdmissionPolicy '([^']+)' (?:with binding '([^']+)' )?denied request: (.*)`)
 	// policyError matches the server's own words for a policy that could not be evaluated.
 	policyError = regexp.MustCompile(`(?s)^(\[?expression '.*' resulted in error|failed to configure|compilation (error|failed)|` +
 		`failed messageExpression|validation failed due to|runtime cost|unexpected internal error|valueExpression|failed to )`)
@@ -32,10 +27,15 @@ func (t *trial) namedDenial(answer response) (proof.Finding, bool) {
 		if m == nil {
 			continue
 		}
+		policy, binding := t.named(validating, m[1]), m[2]
 		// A missing parameter fails a tracer just as it fails the original.
-		policy := cmp.Or(t.tracers.originals[m[1]], t.named(validating, m[1]))
+		if tracer := t.tracers.named(m[1]); tracer != nil {
+			if policy = tracer.of.policy; binding != "" {
+				binding = tracer.of.bindings[tracer.bindings[binding]].Ref().Name
+			}
+		}
 		f := t.finding(proof.FailsClosed, policy, nil, m[3])
-		f.Binding = cmp.Or(t.tracers.originals[m[2]].Ref().Name, m[2])
+		f.Binding = binding
 		return f, true
 	}
 	return proof.Finding{}, false
@@ -47,12 +47,12 @@ func (t *trial) validationFindings(ctx context.Context, r *request, answer respo
 	if r.verb == get || !refused && !r.admitted(answer) {
 		return nil, nil
 	}
-	findings, err := t.trace(ctx, r, answer, t.tracers.names)
-	if err != nil {
+	heard := objections{}
+	if _, err := t.trace(ctx, r, t.tracers, heard); err != nil {
 		return nil, err
 	}
+	findings := t.objectionFindings(heard, answer.warned)
 	denies := func(f proof.Finding) bool { return f.Effect == proof.Denies }
-	refuses := func(f proof.Finding) bool { return denies(f) || f.Effect == proof.FailsClosed }
 	explained := slices.ContainsFunc(findings, func(f proof.Finding) bool { return refuses(f) && f.Policy == named.Policy })
 	switch {
 	case refused && !explained && policyError.MatchString(named.Message):
@@ -67,81 +67,51 @@ func (t *trial) validationFindings(ctx context.Context, r *request, answer respo
 	return findings, nil
 }
 
-func (t *trial) trace(ctx context.Context, r *request, verdict response, names []string) ([]proof.Finding, error) {
-	if len(names) == 0 {
-		return nil, nil
-	}
-	answer, err := t.send(ctx, r, names...)
-	if err != nil {
-		return nil, err
-	}
-	if half := len(names) / 2; half > 0 && maybeCut(answer.warnings) {
-		first, err := t.trace(ctx, r, verdict, names[:half])
-		if err != nil {
-			return nil, err
+// objectionFindings says what the objections amount to under the subjects' own bindings.
+func (t *trial) objectionFindings(heard objections, warned func(binding *source.Node) bool) (findings []proof.Finding) {
+	for _, s := range t.subjects {
+		for _, o := range heard[unit{frame: s.frame}] {
+			findings = append(findings, t.objectionFinding(s, nil, o, warned))
 		}
-		second, err := t.trace(ctx, r, verdict, names[half:])
-		return append(first, second...), err
-	}
-	var findings []proof.Finding
-	for _, warning := range answer.warnings {
-		if m := policyWarning.FindStringSubmatch(warning); m != nil && t.tracers.originals[m[1]] != nil {
-			findings = append(findings, t.readTrace(t.tracers.originals[m[1]], t.tracers.originals[m[2]], m[3], verdict))
+		for i, u := range s.rules {
+			for _, o := range heard[u] {
+				path := source.Keys("spec", "validations").Index(i)
+				rule := s.policy.At(path)
+				o.said = cmp.Or(o.said, strings.TrimSpace(rule.Get("message").Text()), "failed expression: "+strings.TrimSpace(rule.Get("expression").Text()))
+				if !o.decided {
+					o.said = "the expression resulted in error: " + o.said
+				}
+				findings = append(findings, t.objectionFinding(s, path, o, warned))
+			}
 		}
 	}
-	return findings, nil
+	return findings
 }
 
-// maybeCut reports whether the warnings may have passed the server's limit,
-// beyond which it shortens each and then drops the rest.
-func maybeCut(warnings []string) bool {
-	const total, each = 4096, 256
-	sum := 0
-	for _, warning := range warnings {
-		length := utf8.RuneCountInString(warning)
-		if sum += length; length == each || sum > total-each {
-			return true
-		}
-	}
-	return false
-}
-
-func (t *trial) readTrace(policy, binding *source.Node, said string, verdict response) proof.Finding {
-	m := tracedRule.FindStringSubmatch(said)
-	decided := m != nil
-	if !decided {
-		m = tracedError.FindStringSubmatch(said)
-	}
-	var path source.Path
-	if m != nil {
-		index, _ := strconv.Atoi(m[1])
-		path = source.Keys("spec", "validations").Index(index)
-		rule := policy.At(path)
-		said = cmp.Or(m[2], strings.TrimSpace(rule.Get("message").Text()), "failed expression: "+strings.TrimSpace(rule.Get("expression").Text()))
-		if !decided {
-			said = "the expression resulted in error: " + said
-		}
-	}
+func (t *trial) objectionFinding(s *subject, path source.Path, o objection, warned func(*source.Node) bool) proof.Finding {
+	binding := s.bindings[o.binding]
 	actions := binding.Get("spec", "validationActions").Texts()
 	effect := proof.Audits
 	switch deny := slices.Contains(actions, "Deny"); {
-	case deny && decided:
+	case deny && o.decided:
 		effect = proof.Denies
 	case deny:
 		effect = proof.FailsClosed
-	case !decided:
+	case !o.decided:
 		effect = proof.FailsOpen
-	case slices.Contains(actions, "Warn") && warnedBy(verdict, binding) && !strings.Contains(said, "\n"):
+	case slices.Contains(actions, "Warn") && warned(binding) && !strings.Contains(o.said, "\n"):
 		effect = proof.Warns
 	}
-	f := t.finding(effect, policy, path, said)
+	f := t.finding(effect, s.policy, path, o.said)
 	f.Binding = binding.Ref().Name
 	return f
 }
 
-// warnedBy reports whether the client really was warned.
-func warnedBy(answer response, binding *source.Node) bool {
-	return slices.ContainsFunc(answer.warnings, func(warning string) bool {
+func refuses(f proof.Finding) bool { return f.Effect == proof.Denies || f.Effect == proof.FailsClosed }
+
+// warned reports whether the client really was warned by the binding.
+func (a response) warned(binding *source.Node) bool {
+	return slices.ContainsFunc(a.warnings, func(warning string) bool {
 		m := policyWarning.FindStringSubmatch(warning)
 		return m != nil && m[2] == binding.Ref().Name
 	})

@@ -82,6 +82,19 @@ func (w *World) Stored(ctx context.Context, object *source.Node) (*source.Node, 
 	return source.FromValue(stored.Object), nil
 }
 
+// Check returns a *Refusal if the server would not create the object. It creates nothing.
+func (w *World) Check(ctx context.Context, object *source.Node) error {
+	collection, err := w.collection(object)
+	if err != nil {
+		return &Refusal{object, err}
+	}
+	_, err = collection.Create(ctx, body(object), metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict, DryRun: []string{metav1.DryRunAll}})
+	if err == nil || apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return refusal(object, err)
+}
+
 // SetStatus writes the status that the absent kubelet or controller would.
 func (w *World) SetStatus(ctx context.Context, object, status *source.Node) error {
 	collection, err := w.collection(object)
