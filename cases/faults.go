@@ -23,3 +23,11 @@ func (s *Skip) Error() string { return s.Reason }
 func Recoverable(err error) bool {
 	return err == nil || errors.As(err, new(*Refusal)) || errors.As(err, new(*Misfit)) || errors.As(err, new(*Skip))
 }
+
+// Unrecoverable returns err only if the cluster is lost by it.
+func Unrecoverable(err error) error {
+	if Recoverable(err) {
+		return nil
+	}
+	return err
+}

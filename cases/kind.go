@@ -24,6 +24,8 @@ type Kind struct {
 	// Owns reports whether only this kind's stages install an object, in a
 	// suite that has cases of this kind. It may be nil.
 	Owns func(object *source.Node) bool
+	// Start begins a suite for those of the policies that are this kind's. It returns no rows if none is.
+	Start func(policies []*source.Node) Start
 	// New returns the judge of one suite's cases of this kind.
 	New func(*Suite) Judge
 }

@@ -65,13 +65,14 @@ func (f *Fleet) component(ctx context.Context, c components.Component) (componen
 	return get()
 }
 
-// BorrowServer returns an empty API server for a suite with the given objects.
-func (f *Fleet) BorrowServer(ctx context.Context, objects []*source.Node) (*envtest.Server, error) {
+// BorrowServer returns an API server for a suite with the given objects. It
+// is empty, or holds exactly the ground and an earlier suite's admission policies.
+func (f *Fleet) BorrowServer(ctx context.Context, objects, ground []*source.Node) (*envtest.Server, error) {
 	programs, err := f.component(ctx, components.Kubernetes(f.Minor))
 	if err != nil {
 		return nil, err
 	}
-	return f.servers.Borrow(ctx, programs, objects)
+	return f.servers.Borrow(ctx, programs, objects, ground)
 }
 
 // ReturnServer gives a sound server back for the next suite.

@@ -70,6 +70,8 @@ type Evidence struct {
 	Mutants    Depth    `json:"mutants"`
 	MinScore   *float64 `json:"minScore,omitempty"`
 	AllowSkips bool     `json:"allowSkips,omitempty"`
+	// Since is the git revision since which a suite or a mutant had to be touched to be tried.
+	Since string `json:"since,omitempty"`
 	// Teeth is the version of the program that wrote the evidence.
 	Teeth    string  `json:"teeth"`
 	Notice   string  `json:"notice"`

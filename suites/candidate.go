@@ -17,7 +17,7 @@ type candidate struct {
 
 // candidates lists the sabotages, then the generated mutants.
 func (s *suite) candidates(depth reports.Depth) []*candidate {
-	if depth == reports.NoMutants {
+	if depth == reports.NoMutants || s.touches != nil && s.touches.nothing {
 		return nil
 	}
 	var all []*candidate
@@ -29,6 +29,9 @@ func (s *suite) candidates(depth reports.Depth) []*candidate {
 	}
 	for _, p := range s.parts {
 		for _, m := range p.mutants(depth) {
+			if !s.touches.reaches(m) {
+				continue
+			}
 			c := &candidate{generated: m, part: p, Mutant: reports.Mutant{
 				ID: m.ID, Level: m.Operator.Level, Operator: m.Operator.Name, Position: m.Position(),
 				Policy: m.Policy.Label(), Path: m.Path.String(), Description: m.Description, CaughtBy: []string{},

@@ -15,6 +15,8 @@ import (
 
 const suiteFile = "teeth.yaml"
 
+var disk = os.DirFS("/")
+
 func isSuiteFile(name string) bool {
 	base := "." + path.Base(name)
 	return strings.HasSuffix(base, ".teeth.yaml") || strings.HasSuffix(base, ".teeth.yml")
@@ -106,5 +108,5 @@ func onDisk(file string) (location, error) {
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
-	return location{fsys: os.DirFS("/"), dir: inside(dir), shown: filepath.Dir(file), file: filepath.Base(file)}, err
+	return location{fsys: disk, dir: inside(dir), shown: filepath.Dir(file), file: filepath.Base(file)}, err
 }

@@ -36,6 +36,10 @@ type suite struct {
 	// ignored maps a mutant's id to the reason.
 	ignored map[string]string
 	secrets []string
+	// sent holds the objects that the cases name.
+	sent []*source.Node
+	// touches is set where only a part of the suite is to be proven.
+	touches *change
 }
 
 func load(at location, overrides map[string]string) (*suite, error) {
@@ -140,13 +144,19 @@ func (s *suite) readManifests(r source.Reader) {
 	}
 }
 
+func (s *suite) caseObjects(n *source.Node) ([]*source.Node, error) {
+	objects, err := s.objects(n)
+	s.sent = append(s.sent, objects...)
+	return objects, err
+}
+
 func (s *suite) conceal(secrets ...string) { s.secrets = append(s.secrets, secrets...) }
 
 func (s *suite) readCases(r source.Reader) {
 	byVerb, anyKeys := map[string]*part{}, slices.Clone(caseKeys)
 	for _, kind := range kinds {
 		p := newPart(kind, r.List("cases"))
-		p.judge = kind.New(&cases.Suite{Policies: p.share(s.policies), Setup: p.share(s.setup), Objects: s.objects, File: s.named, Conceal: s.conceal})
+		p.judge = kind.New(&cases.Suite{Policies: p.share(s.policies), Setup: p.share(s.setup), Objects: s.caseObjects, File: s.named, Conceal: s.conceal})
 		s.parts = append(s.parts, p)
 		anyKeys = slices.Concat(anyKeys, kind.Verbs, kind.Keys)
 		for _, verb := range kind.Verbs {

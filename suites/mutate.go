@@ -108,6 +108,9 @@ func (p *prover) mutate(ctx context.Context) {
 	for _, c := range all {
 		if c.Status == proof.Survived && c.sabotage == nil {
 			c.Detail = c.part.judge.Hint(c.generated)
+			if _, advises := c.part.judge.(cases.Adviser); advises && len(c.part.stages) > 0 && c.Level == proof.Rule {
+				c.Detail += "; `teeth suggest` can look for a case"
+			}
 		}
 		p.entry.Mutants = append(p.entry.Mutants, c.Mutant)
 	}

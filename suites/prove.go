@@ -24,8 +24,12 @@ type prover struct {
 	skipped map[*part]bool
 }
 
+func newProver(s *suite, fleet *clusters.Fleet, options Options) *prover {
+	return &prover{suite: s, options: options, bench: newBench(fleet, options.Isolate), skipped: map[*part]bool{}}
+}
+
 func prove(ctx context.Context, s *suite, fleet *clusters.Fleet, options Options) reports.Suite {
-	p := &prover{suite: s, options: options, bench: newBench(fleet, options.Isolate), skipped: map[*part]bool{}}
+	p := newProver(s, fleet, options)
 	defer p.bench.close()
 	p.entry = reports.Suite{Name: s.name, Mutants: []reports.Mutant{}, Volatile: reports.SuiteRun{Folder: s.shown}}
 	p.entry.Volatile.Started = time.Now().UTC()
@@ -38,6 +42,9 @@ func prove(ctx context.Context, s *suite, fleet *clusters.Fleet, options Options
 		p.notObserved("no mutant was tried, because not every case passes")
 	default:
 		p.mutate(ctx)
+	}
+	if s.touches != nil {
+		p.notObserved("mutants that no change since %s touches were not tried", options.Since)
 	}
 	p.describe()
 	p.entry.Score = score(p.entry.Mutants)

@@ -19,7 +19,7 @@ const notice = "This evidence shows what clusters did in this run. It is no cert
 func (p *Plan) Pending() *reports.Evidence {
 	return &reports.Evidence{
 		APIVersion: apiVersion, Kind: "Evidence", Result: reports.Incomplete, Reason: "the run has not ended",
-		Mutants: p.options.Mutants, MinScore: p.options.MinScore, AllowSkips: p.options.AllowSkips,
+		Mutants: p.options.Mutants, MinScore: p.options.MinScore, AllowSkips: p.options.AllowSkips, Since: p.options.Since,
 		Teeth: version(), Notice: notice, Suites: []reports.Suite{}, Volatile: reports.Timing{Started: time.Now().UTC()},
 	}
 }
@@ -29,12 +29,16 @@ func (p *Plan) Pending() *reports.Evidence {
 func (p *Plan) Run(ctx context.Context) *reports.Evidence {
 	evidence := p.Pending()
 	for _, minor := range p.options.Kubernetes {
-		fleet := &clusters.Fleet{Store: p.store, Minor: minor, Choice: clusters.Name(p.options.Cluster), Plugin: sandbox.Plugin(p.options.CNI)}
+		fleet := p.fleet(minor)
 		evidence.Suites = append(evidence.Suites, p.proveAll(ctx, fleet)...)
 		fleet.Close()
 	}
 	conclude(ctx, evidence)
 	return evidence
+}
+
+func (p *Plan) fleet(minor string) *clusters.Fleet {
+	return &clusters.Fleet{Store: p.store, Minor: minor, Choice: clusters.Name(p.options.Cluster), Plugin: sandbox.Plugin(p.options.CNI)}
 }
 
 func (p *Plan) proveAll(ctx context.Context, fleet *clusters.Fleet) []reports.Suite {

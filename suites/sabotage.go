@@ -61,6 +61,7 @@ func (s *suite) readFlips(r source.Reader, sabotage *mutants.Sabotage) {
 	}
 	r.Require("flips", "[the name of a case]")
 	tag := r.Text("among")
+	sabotage.Tag = tag
 	var names, tags []string
 	for _, c := range s.cases {
 		names, tags = append(names, c.Name), append(tags, c.Tags...)

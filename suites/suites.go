@@ -25,6 +25,8 @@ type Options struct {
 	Values map[string]string
 	// Mutants is reports.RuleMutants by default.
 	Mutants reports.Depth
+	// Since, a git revision, leaves out the suites and the fine mutants that no later change touches.
+	Since string
 	// MinScore, if set, makes a suite with a lower score toothless.
 	MinScore *float64
 	// AllowSkips lets a run pass although this machine cannot judge some cases.
@@ -76,7 +78,10 @@ func Load(options Options) (*Plan, error) {
 	}
 	// By name, so that the evidence does not depend on the order of the targets.
 	slices.SortFunc(p.suites, func(a, b *suite) int { return cmp.Compare(a.name, b.name) })
-	return p, p.checkValues()
+	if err := p.checkValues(); err != nil || options.Since == "" {
+		return p, err
+	}
+	return p, p.narrow(options.Since)
 }
 
 // settle fills in the defaults and checks the options.

@@ -30,8 +30,8 @@ type admissionCase struct {
 	as          identity
 	// objects are what a create sends, and otherwise what exists beforehand. Each is one request.
 	objects []*source.Node
-	// written is where the case names its objects.
-	written *source.Node
+	// written is the key under which the case names its objects, and named its value.
+	written, named *source.Node
 	// edits change what an update sends.
 	edits []source.Edit
 
@@ -46,6 +46,7 @@ func (j *judge) Add(common proof.Case, written string, r source.Reader) {
 		Case:        common,
 		verb:        verb(written),
 		written:     r.Key(written),
+		named:       r.Node.Get(written),
 		subresource: source.Choice(r, "subresource", scale, "status", "ephemeralcontainers", "resize"),
 		as:          readIdentity(r),
 		edits:       r.Edits("set", "unset"),

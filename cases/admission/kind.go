@@ -21,6 +21,7 @@ var Kind = cases.Kind{
 	Verbs:    []string{string(create), string(update), string(remove), string(get)},
 	Keys:     []string{"set", "unset", "subresource", "as", "by", "message", "has", "lacks"},
 	Verdicts: []proof.Verdict{proof.Admitted, proof.Warned, proof.Denied, proof.Errored, proof.Invalid},
+	Start:    start,
 	New:      func(s *cases.Suite) cases.Judge { return &judge{suite: s} },
 }
 
@@ -46,7 +47,7 @@ func (j *judge) testsRBAC() bool {
 
 func (j *judge) Check(s mutants.Sabotage) error { return checkWebhooks(s.Policies) }
 
-func (st *stage) mutates() bool { return slices.ContainsFunc(st.judge.suite.Policies, isA(mutating)) }
+func (j *judge) mutates() bool { return slices.ContainsFunc(j.suite.Policies, isA(mutating)) }
 
 // checkWebhooks keeps the API server from sending the cases' objects off this machine.
 func checkWebhooks(objects []*source.Node) error {

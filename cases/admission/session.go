@@ -30,12 +30,12 @@ type session struct {
 
 func (st *stage) Open(ctx context.Context, fleet *clusters.Fleet) (cases.Session, error) {
 	suite := st.judge.suite
-	server, err := fleet.BorrowServer(ctx, slices.Concat(suite.Policies, suite.Setup))
-	if err != nil {
+	s := &session{stage: st, fleet: fleet, existing: st.existing(), rejected: map[source.Ref]error{}, grants: []*source.Node{defaultGrant}}
+	var err error
+	if s.server, err = fleet.BorrowServer(ctx, slices.Concat(suite.Policies, suite.Setup), s.ground()); err != nil {
 		return nil, err
 	}
-	s := &session{stage: st, fleet: fleet, server: server, existing: st.existing(), rejected: map[source.Ref]error{}}
-	ctx, cancel := server.Bind(ctx)
+	ctx, cancel := s.server.Bind(ctx)
 	defer cancel()
 	if err := s.prepare(ctx); err != nil {
 		err = s.fault(err, suite.Policies)
@@ -47,9 +47,8 @@ func (st *stage) Open(ctx context.Context, fleet *clusters.Fleet) (cases.Session
 
 // prepare creates what exists before the policies do.
 func (s *session) prepare(ctx context.Context) error {
-	s.grants = []*source.Node{defaultGrant}
-	for {
-		err := s.server.World.Become(ctx, beforePolicies(s.objects(s.judge.suite.Policies), s.judge.suite.Policies))
+	for !s.server.World.HoldsOnly(s.ground()) {
+		err := s.server.World.Become(ctx, s.ground())
 		if err == nil {
 			break
 		}
@@ -69,6 +68,11 @@ func (s *session) prepare(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// ground is the world before the policies.
+func (s *session) ground() []*source.Node {
+	return beforePolicies(s.objects(s.judge.suite.Policies), s.judge.suite.Policies)
 }
 
 // objects is the whole world around the given policies.

@@ -65,7 +65,7 @@ func (t *trial) observe(c *admissionCase, rule func(*admissionCase, *source.Node
 	}
 	observation := t.compare(c, rulings)
 	for _, r := range rulings {
-		if t.variant.Baseline || t.searching && t.mutates() {
+		if t.variant.Baseline || t.searching && t.judge.mutates() {
 			observation.Exchanges = append(observation.Exchanges, r.exchange())
 		}
 	}

@@ -20,6 +20,8 @@ type Sabotage struct {
 	// Stops names a program that is stopped, or is empty.
 	Stops string
 	Diff  string
+	// Tag selects the cases that count. If it is empty, all do.
+	Tag string
 	// Among lists the cases that count, and Flips those of them that must flip.
 	Among, Flips []string
 	// Refused means that the policies must not install.

@@ -18,6 +18,7 @@ var Kind = cases.Kind{
 	Verbs:    []string{"connect", "reach"},
 	Verdicts: []proof.Verdict{proof.Connected, proof.Blocked},
 	Owns:     func(object *source.Node) bool { return isPolicy(object) || isCIDRGroup(object) },
+	Start:    start,
 	New:      func(s *cases.Suite) cases.Judge { return &judge{suite: s} },
 }
 

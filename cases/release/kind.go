@@ -21,6 +21,7 @@ var Kind = cases.Kind{
 	Verbs:    []string{"gate", "scenario"},
 	Verdicts: slices.Concat(gateVerdicts, scenarioVerdicts),
 	Reads:    func(document *source.Node) bool { return workflow.Is(document) || settings.Is(document) },
+	Start:    start,
 	New: func(s *cases.Suite) cases.Judge {
 		return &judge{library: library{suite: s, unlisted: map[string]*source.Node{}}}
 	},

@@ -17,10 +17,10 @@ type Pool struct {
 	idle []*Server
 }
 
-// Borrow returns a server that holds nothing of an earlier suite, for a suite with the given objects.
-func (p *Pool) Borrow(ctx context.Context, programs components.Installed, objects []*source.Node) (*Server, error) {
+// Borrow returns a server for a suite with the given objects. It is emptied, unless it holds only the ground.
+func (p *Pool) Borrow(ctx context.Context, programs components.Installed, objects, ground []*source.Node) (*Server, error) {
 	s := p.take(objects)
-	if s != nil {
+	if s != nil && (!s.World.CanHost(objects) || !s.World.HoldsOnly(ground)) {
 		if err := s.empty(ctx, objects); err != nil {
 			s.Stop()
 			if crash := new(Crash); errors.As(err, &crash) || ctx.Err() != nil {

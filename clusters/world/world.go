@@ -130,6 +130,12 @@ func (w *World) fill(ctx context.Context, r rank, want []*source.Node) error {
 	return w.settle(ctx, r)
 }
 
+// HoldsOnly reports whether the server holds exactly these objects, apart from
+// admission policies. A suite with the same ground can then go on from there and save a reload.
+func (w *World) HoldsOnly(ground []*source.Node) bool {
+	return len(w.unsettled) == 0 && !slices.ContainsFunc(w.changes(ground), func(object *source.Node) bool { return rankOf(object) != policies })
+}
+
 // changes lists the objects that must be written or removed.
 func (w *World) changes(want []*source.Node) (changed []*source.Node) {
 	wanted := index(want)

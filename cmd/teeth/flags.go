@@ -16,8 +16,9 @@ type selection struct {
 	assignments []string
 }
 
-func (s *selection) addSuiteFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar((*string)(&s.Mutants), "mutants", string(reports.RuleMutants), "which mutants: none, rules (sabotage and rule level) or all")
+func (s *selection) addSuiteFlags(cmd *cobra.Command, depth reports.Depth) {
+	cmd.Flags().StringVar((*string)(&s.Mutants), "mutants", string(depth), "which mutants: none, rules (sabotage and rule level) or all")
+	cmd.Flags().StringVar(&s.Since, "since", "", "only what has been touched since this git `revision`")
 	cmd.Flags().StringArrayVar(&s.assignments, "set", nil, "override one of a suite's values, as `KEY=VALUE`")
 }
 

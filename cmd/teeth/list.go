@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/proof-of-teeth/teeth/reports"
 	"github.com/proof-of-teeth/teeth/reports/terminal"
 	"github.com/proof-of-teeth/teeth/suites"
 )
@@ -29,7 +30,7 @@ func listCommand() *cobra.Command {
 func mutantsCommand() *cobra.Command {
 	var s selection
 	cmd := &cobra.Command{Use: "mutants [PATH|BUILT-IN]...", Short: "List the mutants of suites, without a cluster"}
-	s.addSuiteFlags(cmd)
+	s.addSuiteFlags(cmd, reports.RuleMutants)
 	diffs := cmd.Flags().Bool("diff", false, "show each mutant as a diff")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, targets []string) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/proof-of-teeth/teeth/reports"
 	"github.com/proof-of-teeth/teeth/reports/terminal"
+	"github.com/proof-of-teeth/teeth/suites"
 )
 
 func runCommand() *cobra.Command {
@@ -22,13 +24,14 @@ the default is the current folder.
 Exit codes: 0 pass, 1 a case failed, 2 the command or a file is wrong,
 3 toothless, 4 incomplete. Where several apply, the first of 2, 1, 4, 3 wins.`,
 	}
-	s.addSuiteFlags(cmd)
+	s.addSuiteFlags(cmd, reports.RuleMutants)
 	s.addClusterFlags(cmd)
 	flags := cmd.Flags()
 	out := flags.String("out", "teeth-report", "the `folder` for evidence.json")
 	minScore := flags.Float64("min-score", 0, "call a suite toothless if its score is below this `percentage`")
 	flags.BoolVar(&s.Isolate, "isolate", false, "try each mutant alone and unaltered, on one server")
 	flags.BoolVar(&s.AllowSkips, "allow-skips", false, "pass although this machine cannot judge some cases")
+	watch := flags.Bool("watch", false, "keep the servers, and run again whenever a file changes")
 
 	cmd.RunE = func(cmd *cobra.Command, targets []string) error {
 		if flags.Changed("min-score") {
@@ -43,11 +46,34 @@ Exit codes: 0 pass, 1 a case failed, 2 the command or a file is wrong,
 		if err := plan.Pending().Write(*out); err != nil {
 			return fmt.Errorf("cannot write the evidence: %w\n  name a folder that can be written with --out", err)
 		}
+		if *watch {
+			return keepRunning(cmd, plan, progress, *out)
+		}
 		evidence := plan.Run(cmd.Context())
 		progress.Clear()
 		return report(cmd, evidence, *out)
 	}
 	return cmd
+}
+
+// keepRunning ends with the result of the last run.
+func keepRunning(cmd *cobra.Command, plan *suites.Plan, progress *terminal.Progress, out string) error {
+	pending := plan.Pending()
+	var last error = ended(reports.Incomplete)
+	plan.Watch(cmd.Context(), func(evidence *reports.Evidence, err error) {
+		progress.Clear()
+		if err == nil && evidence.Result == reports.Pass && evidence.Mutants != pending.Mutants {
+			_, _ = fmt.Fprintf(cmd.OutOrStdout(), "%-10s all pass after %.1f s; trying mutants\n", "cases", evidence.Volatile.Seconds)
+		} else if err == nil {
+			last = report(cmd, evidence, out)
+			return
+		} else {
+			_, _ = fmt.Fprintln(cmd.ErrOrStderr(), terminal.Plain(err.Error()))
+		}
+		// What is on the disk must not outlive the files that it was for.
+		last = cmp.Or(pending.Write(out), error(ended(reports.Incomplete)))
+	})
+	return last
 }
 
 // report writes the evidence and shows it. A pass that cannot be written down is none.

@@ -189,3 +189,6 @@ func (r *reader) method(n *gen.MemberCallContext, scope Scope) term {
 	}
 	return receiver
 }
+
+// Bind makes a name stand for a field, as self does in a CRD's rule.
+func (s Scope) Bind(name string, field Field) { s[name] = term{fields: []Field{field}} }
