@@ -1,7 +1,7 @@
 version: "2"
 run:
   tests: true
-  build-tags: [conformance]
+  build-tags: [conformance, nightly]
 linters:
   default: standard
   enable:

@@ -3,6 +3,7 @@ package suites_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/types"
 	. "github.com/onsi/gomega"
 
 	"github.com/proof-of-teeth/teeth/internal/proof"
@@ -22,6 +24,13 @@ func TestSuites(t *testing.T) {
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "suites on real servers")
 }
+
+// Ginkgo keeps quiet about a spec that skips itself.
+var _ = ReportAfterEach(func(spec SpecReport) {
+	if spec.State == types.SpecStateSkipped && spec.Failure.Message != "" {
+		fmt.Printf("\n--- SKIP: %s: %s\n", spec.FullText(), spec.Failure.Message)
+	}
+})
 
 func run(options suites.Options) *reports.Evidence {
 	GinkgoHelper()

@@ -79,7 +79,7 @@ func act(t *testing.T, workflow string) map[string]proof.JobResult {
 	return results
 }
 
-func TestJobGraphAgreesWithAct(t *testing.T) {
+func TestConformanceOfTheJobGraphWithAct(t *testing.T) {
 	const graphs, size = 40, 16
 	if _, err := exec.LookPath("act"); err != nil {
 		t.Fatal(err)

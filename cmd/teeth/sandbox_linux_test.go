@@ -53,7 +53,7 @@ func descendants(pid int) map[int]string {
 	return found
 }
 
-func TestTheSandboxLeavesTheHostAsItWas(t *testing.T) {
+func TestConformanceTheSandboxLeavesTheHostAsItWas(t *testing.T) {
 	for _, c := range []struct {
 		victim, says string
 		code         int

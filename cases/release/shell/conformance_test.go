@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-func TestScriptsAgreeWithBash(t *testing.T) {
+func TestConformanceOfScriptsWithBash(t *testing.T) {
 	for _, program := range []string{"bash", "jq"} {
 		if _, err := exec.LookPath(program); err != nil {
 			t.Fatal(err)
