@@ -3,7 +3,9 @@
 package suites_test
 
 import (
+	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -71,6 +73,17 @@ var _ = Describe("network suites", Label("conformance"), func() {
 
 	It("are toothless if no case uses a rule", func() {
 		Expect(troubles(suiteOf(packets(), "unused-rule"))).To(ConsistOf(HavePrefix("remove-rule/web/")))
+	})
+
+	It("are started by init, with teeth in every rule", func() {
+		dir := GinkgoT().TempDir()
+		policy, err := os.ReadFile("../fixtures/isolation/network.yaml")
+		Expect(err).NotTo(HaveOccurred())
+		Expect(os.WriteFile(filepath.Join(dir, "network.yaml"), policy, 0o600)).To(Succeed())
+		_, e, err := suites.Init(context.Background(), dir, suites.Options{})
+		Expect(err).NotTo(HaveOccurred())
+		Expect(troubles(e.Suites[0])).To(BeEmpty())
+		Expect(mutantsWith(e.Suites[0], proof.Caught)).To(HaveLen(4))
 	})
 
 	It("report policies as accepted, not enforced, where no plugin acts on them", func() {
