@@ -37,24 +37,23 @@ type search struct {
 	// promise is how likely a proposal's own variations are to matter.
 	promise map[*proposal]int
 	parents []*proposal
-	// moved holds the sorts of request that have been tried elsewhere.
-	moved map[string]bool
+	// sorts holds each kind and verdict that has been seen.
+	sorts map[string]bool
 	rows  []*source.Node
 }
 
 func (j *judge) Suggest(ctx context.Context, fleet *clusters.Fleet, survivors []mutants.Mutant, progress func(string)) ([]*source.Node, error) {
-	s := &search{judge: j, stock: j.stock(), left: survivors, tried: map[string]bool{}, origin: map[*proposal]*source.Node{}, promise: map[*proposal]int{}, moved: map[string]bool{}}
+	s := &search{judge: j, stock: j.stock(), left: survivors, tried: map[string]bool{}, origin: map[*proposal]*source.Node{}, promise: map[*proposal]int{}, sorts: map[string]bool{}}
 	next := s.fresh(nil, j.seeds(s.stock))
-	for round, idle := 0, 0; round < mostRounds && idle < 1 && len(s.left) > 0 && len(next) > 0; round++ {
+	for round, gaining := 0, true; round < mostRounds && gaining && len(s.left) > 0 && len(next) > 0; round++ {
 		progress(fmt.Sprintf("trying %d requests on %d survivors", len(next), len(s.left)))
-		before := len(s.left)
+		left, sorts := len(s.left), len(s.sorts)
 		if err := s.try(ctx, fleet, next); err != nil {
 			return nil, err
 		}
-		if idle++; len(s.left) < before || round == 0 {
-			idle = 0
-		}
 		next = s.vary(next)
+		// The first object of a kind that is admitted opens the way to the rules that another one hid.
+		gaining = len(s.left) < left || len(s.sorts) > sorts
 	}
 	return s.rows, nil
 }
@@ -171,9 +170,11 @@ func (s *search) vary(last []*proposal) (next []*proposal) {
 			s.promise[p] += 3
 		}
 		s.parents = append(s.parents, p)
-		// Once for each kind and verb is enough to tell the matches apart.
-		if sort := fmt.Sprint(p.verb, p.sent.Ref().Kind, p.seen.Observed); (p.seen.Observed != proof.Admitted || s.mutates()) && !s.moved[sort] {
-			s.moved[sort], next = true, append(next, s.fresh(p, s.elsewhere(p))...)
+		// Once for each kind is enough to tell the matches apart.
+		if sort := fmt.Sprint(p.sent.Ref().Kind, p.seen.Observed); !s.sorts[sort] && (p.verb == create || p.parent == nil) {
+			if s.sorts[sort] = true; p.seen.Observed != proof.Admitted || s.mutates() {
+				next = append(next, s.fresh(p, s.elsewhere(p))...)
+			}
 		}
 	}
 
