@@ -1,7 +1,8 @@
 #!/bin/sh
 # Writes the pin of a component: hack/pin.sh NAME MODULE VERSION PACKAGE...
 #   hack/pin.sh kube-apiserver-1.37 k8s.io/kubernetes v1.37.2 cmd/kube-apiserver
-# PACKAGE is a main package, relative to the module.
+# PACKAGE is a main package, relative to the module. A component that is assembled
+# from libraries has none: its main.go is NAME.main among the pins.
 set -eu
 name=$1 module=$2 version=$3
 shift 3
@@ -24,6 +25,13 @@ sed -n 's/^replace //; /=>/p' "$theirs" | sed 's|//.*||; s/ v[^ ]* =>/ =>/' | wh
 done
 
 for package; do go mod edit -tool "$(echo "$module/$package" | sed 's|/\.$||')"; done
+if [ -f "$pins/$name.main" ]; then
+	cp "$pins/$name.main" main.go
+	# Libraries that are released together with the module get its version.
+	for library in $(go list -e -f '{{join .Imports " "}}' . | tr ' ' '\n' | grep '\.'); do
+		if go list -m "$library@$version" >/dev/null 2>&1; then go mod edit -require "$library@$version"; fi
+	done
+fi
 go mod tidy -e
 cp go.mod "$pins/$name.mod"
 cp go.sum "$pins/$name.sum"

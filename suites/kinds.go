@@ -5,6 +5,7 @@ import (
 	"github.com/proof-of-teeth/teeth/cases/admission"
 	"github.com/proof-of-teeth/teeth/cases/network"
 	"github.com/proof-of-teeth/teeth/cases/release"
+	"github.com/proof-of-teeth/teeth/cases/telemetry"
 )
 
 // kinds is every kind of case.
@@ -12,4 +13,5 @@ var kinds = []*cases.Kind{
 	&network.Kind,
 	&admission.Kind,
 	&release.Kind,
+	&telemetry.Kind,
 }

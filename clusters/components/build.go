@@ -75,6 +75,7 @@ func (m pinnedModule) write(pin string) error {
 		os.MkdirAll(m.path, 0o700),
 		os.WriteFile(filepath.Join(m.path, "go.mod"), pinFile(pin+".mod"), 0o600),
 		os.WriteFile(filepath.Join(m.path, "go.sum"), pinFile(pin+".sum"), 0o600),
+		os.WriteFile(filepath.Join(m.path, "main.go"), mainFile(pin), 0o600),
 	)
 }
 

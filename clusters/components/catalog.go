@@ -99,7 +99,7 @@ func All() []Component {
 	for _, minor := range slices.Backward(KubernetesVersions) {
 		all = append(all, Kubernetes(minor))
 	}
-	return append(all, Cilium())
+	return append(all, Cilium(), Collector())
 }
 
 // Select finds components by their keys. A name alone stands for the newest version.
@@ -124,6 +124,12 @@ func pinFile(name string) []byte {
 	return data
 }
 
+// mainFile is the main.go of a program that is assembled from libraries, and otherwise empty.
+func mainFile(pin string) []byte {
+	data, _ := pins.ReadFile("pins/" + pin + ".main")
+	return data
+}
+
 // pinnedVersion reads the version from the pin, so that it is written once.
 func pinnedVersion(pin, module string) string {
 	_, rest, _ := strings.Cut(string(pinFile(pin+".mod")), module+" v")
@@ -135,6 +141,7 @@ func (c Component) folder() string {
 	sum := sha256.New()
 	for _, p := range c.Programs {
 		sum.Write(pinFile(p.pin + ".mod"))
+		sum.Write(mainFile(p.pin))
 		sum.Write(fmt.Append(nil, p.stamps))
 	}
 	sum.Write(fmt.Append(nil, c.folders))

@@ -5,4 +5,5 @@ type Record struct {
 	Probes    []Probe    `json:"probes,omitempty"`
 	Exchanges []Exchange `json:"exchanges,omitempty"`
 	Gate      *Gate      `json:"gate,omitempty"`
+	Traces    *Traces    `json:"traces,omitempty"`
 }
