@@ -31,6 +31,8 @@ type proposal struct {
 	// parent is what it was varied from, if anything, and length the size of its case once that is known.
 	parent *proposal
 	length int
+	// varied is the field in which it differs from its parent.
+	varied []string
 	// seen is what the policies as written made of it.
 	seen proof.Observation
 	// has is what tells the admitted object from a mutant's.

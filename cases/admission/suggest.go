@@ -21,8 +21,10 @@ import (
 // objects, and asks the real server about every step.
 const (
 	mostRounds = 5
-	// mostProposals bounds a round, and mostParents the objects that it varies.
-	mostProposals, mostParents = 600, 16
+	// mostParents bounds the objects that a round varies.
+	mostParents = 16
+	// A request costs more with each survivor that hears it, so a round has fewer proposals while there are many.
+	fewestProposals, mostProposals, mostHearings = 500, 1500, 40_000
 )
 
 // search looks for requests that the policies and their survivors judge differently.
@@ -37,6 +39,8 @@ type search struct {
 	// promise is how likely a proposal's own variations are to matter.
 	promise map[*proposal]int
 	parents []*proposal
+	// backlog holds the proposals for which earlier rounds had no room.
+	backlog []*proposal
 	// sorts holds each kind and verdict that has been seen.
 	sorts map[string]bool
 	rows  []*source.Node
@@ -191,6 +195,7 @@ func (s *search) vary(last []*proposal) (next []*proposal) {
 		for _, lead := range leads {
 			for _, object := range s.stock.Vary(p.sent, lead) {
 				brood = append(brood, p.sending(object))
+				brood[len(brood)-1].varied = lead.Field
 			}
 		}
 		if brood = s.fresh(p, brood); len(brood) > 0 {
@@ -198,7 +203,16 @@ func (s *search) vary(last []*proposal) (next []*proposal) {
 		}
 	}
 	s.parents = waiting
-	return append(next, share(broods, mostProposals)...)
+	taken, rest := share(slices.Concat(append(broods, s.relevant(leads))...), min(max(fewestProposals, mostHearings/max(1, len(s.left))), mostProposals))
+	s.backlog = rest
+	return append(next, taken...)
+}
+
+// relevant is the part of the backlog that changes a field which some survivor still reads.
+func (s *search) relevant(leads []vary.Lead) []*proposal {
+	return slices.DeleteFunc(s.backlog, func(p *proposal) bool {
+		return !slices.ContainsFunc(leads, func(lead vary.Lead) bool { return slices.Equal(lead.Field, p.varied) })
+	})
 }
 
 // alike reports whether the same pod is being varied already, in another kind with the same fields.
@@ -239,14 +253,14 @@ func (s *search) allLeads() (all []vary.Lead) {
 	return all
 }
 
-// share takes up to limit proposals, spread evenly over each brood.
-func share(broods [][]*proposal, limit int) (taken []*proposal) {
-	all := slices.Concat(broods...)
-	if len(all) <= limit {
-		return all
+// share takes up to limit proposals, evenly spread.
+func share(all []*proposal, limit int) (taken, rest []*proposal) {
+	for i, p := range all {
+		if len(taken)*len(all) <= i*limit {
+			taken = append(taken, p)
+		} else {
+			rest = append(rest, p)
+		}
 	}
-	for i := range limit {
-		taken = append(taken, all[i*len(all)/limit])
-	}
-	return taken
+	return taken, rest
 }

@@ -60,7 +60,11 @@ func (s *Stock) Vary(object *source.Node, lead Lead) (all []*source.Node) {
 	walk = func(object *source.Node, at source.Path, here shape, rest cel.Field) {
 		switch current := object.At(at); {
 		case len(rest) == 0:
-			all = append(all, object.Without(at))
+			if without := object.Without(at); at[len(at)-1].Name() == "volumes" {
+				all = append(all, unmounted(without))
+			} else {
+				all = append(all, without)
+			}
 			for _, value := range s.values(at, here, current, lead.Values) {
 				all = append(all, with(object, at, value))
 			}
@@ -86,6 +90,24 @@ func (s *Stock) Vary(object *source.Node, lead Lead) (all []*source.Node) {
 	}
 	walk(object, nil, root, lead.Field)
 	return slices.DeleteFunc(all, func(n *source.Node) bool { return n == nil || n == object })
+}
+
+// unmounted takes the mounts out of a workload that has lost its volumes, and keeps the server from adding one for the token.
+func unmounted(object *source.Node) *source.Node {
+	spec := PodSpec(object)
+	if spec == nil {
+		return object
+	}
+	mended := object
+	for _, list := range []string{"containers", "initContainers"} {
+		for i := range object.At(spec.Key(list)).Elements() {
+			mended = mended.Without(spec.Key(list).Index(i).Key("volumeMounts"))
+		}
+	}
+	if object.Is("", "Pod") {
+		return with(mended, spec.Key("automountServiceAccountToken"), source.FromValue(false))
+	}
+	return mended
 }
 
 // with is nil if the path cannot be set.
@@ -121,7 +143,7 @@ func keyed(object *source.Node, at source.Path, of shape, keys []*source.Node) (
 }
 
 func (s *Stock) values(at source.Path, of shape, current *source.Node, hints []*source.Node) []*source.Node {
-	values := slices.Concat(s.seen[lastSteps(at)], of.schema.Get("enum").Elements(), []*source.Node{of.least()})
+	values := slices.Concat(s.seen[lastSteps(at)], of.schema.Get("enum").Elements(), []*source.Node{of.least(), of.unusual()})
 	var plain []any
 	switch of.form {
 	case boolean:
@@ -150,6 +172,9 @@ func (s *Stock) longer(at source.Path, of shape, current *source.Node, hints []*
 	const mostItems = 100
 	grown := func(n, item *source.Node) *source.Node {
 		return &source.Node{Shape: source.List, Items: append(slices.Clone(n.Elements()), item)}
+	}
+	if item := of.below(cel.Each); item.form == text && len(current.Elements()) > 0 {
+		lists = append(lists, grown(current, item.least()))
 	}
 	for _, item := range s.seen[lastSteps(at.Index(0))] {
 		lists = append(lists, grown(current, renamed(item, current)))
@@ -199,7 +224,8 @@ func texts(current string, hints []*source.Node) (all []any) {
 		if length, counted := hint.Value().(int64); counted && length >= 0 && length < longest {
 			found[strings.Repeat("x", int(length))], found[strings.Repeat("x", int(length)+1)], found[strings.Repeat("x", max(0, int(length)-1))] = true, true, true
 		}
-		for _, value := range []string{h, h + "x", "x" + h, strings.ToLower(h), h + current, current + h, h + "/" + current, "x" + h + "/" + current} {
+		stem, _, _ := strings.Cut(current, h[:min(1, len(h))]) // a hint such as :latest takes the place of a tag
+		for _, value := range []string{h, h + "x", "x" + h, strings.ToLower(h), strings.TrimSuffix(h, "/"), h + current, stem + h, h + "/" + current, "x" + h + "/" + current} {
 			found[value] = true
 		}
 	}

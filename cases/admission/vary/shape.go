@@ -142,6 +142,20 @@ var needed = map[string]string{
 	"Toleration":           `{operator: Exists}`,
 }
 
+// otherForms holds, for some Go types, a valid value that lacks the fields which nearly all have.
+var otherForms = map[string]string{
+	"PolicyRule":  `{nonResourceURLs: [/healthz], verbs: [get]}`,
+	"ServiceSpec": `{type: ExternalName, externalName: other.example}`,
+}
+
+// unusual is nil unless the shape has another form.
+func (s shape) unusual() *source.Node {
+	if s.goType == nil || otherForms[s.goType.Name()] == "" {
+		return nil
+	}
+	return world.Object("%s", otherForms[s.goType.Name()])
+}
+
 // least is the smallest value of the shape that is likely to be valid.
 func (s shape) least() *source.Node {
 	if choices := s.schema.Get("enum").Elements(); len(choices) > 0 {
