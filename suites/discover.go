@@ -93,7 +93,7 @@ func searchSuites(root string) (found []location, err error) {
 		// Kubernetes keeps the real files of a mounted volume in folders that start with two dots.
 		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules" || strings.HasPrefix(entry.Name(), "..")):
 			return fs.SkipDir
-		case entry.IsDir() || !isSuiteFile(name) || strings.HasPrefix(entry.Name(), "._"):
+		case entry.IsDir() || strings.HasPrefix(entry.Name(), "._") || !isSuiteFile(name) && importerOf(os.DirFS(root), name) == nil:
 			return nil
 		}
 		at, err := onDisk(filepath.Join(root, name))

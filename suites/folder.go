@@ -113,12 +113,21 @@ func (f *folder) objects(n *source.Node) ([]*source.Node, error) {
 	if n.Text() == "" {
 		return nil, n.Errorf("give the path of one file, or the object itself", "this names no object")
 	}
-	name := f.resolve(n.Text())
-	documents, err := f.parse(name)
+	if _, label := f.selection(n); label != "" {
+		return f.manifests([]*source.Node{n})
+	}
+	documents, err := f.yaml(n)
 	if err != nil {
-		return nil, f.unreadable(n, name, err)
+		return nil, err
 	}
 	return someObjects(n, documents)
+}
+
+// yaml parses the file whose path n gives.
+func (f *folder) yaml(n *source.Node) ([]*source.Node, error) {
+	name := f.resolve(n.Text())
+	documents, err := f.parse(name)
+	return documents, f.unreadable(n, name, err)
 }
 
 func someObjects(written *source.Node, documents []*source.Node) ([]*source.Node, error) {

@@ -5,6 +5,8 @@ import (
 	"github.com/proof-of-teeth/teeth/cases/admission"
 	"github.com/proof-of-teeth/teeth/cases/network"
 	"github.com/proof-of-teeth/teeth/cases/release"
+	"github.com/proof-of-teeth/teeth/suites/importers"
+	"github.com/proof-of-teeth/teeth/suites/importers/kaptest"
 )
 
 // kinds is every kind of case.
@@ -12,4 +14,9 @@ var kinds = []*cases.Kind{
 	&network.Kind,
 	&admission.Kind,
 	&release.Kind,
+}
+
+// tools is every tool whose tests are taken as they are.
+var tools = []*importers.Importer{
+	&kaptest.Importer,
 }

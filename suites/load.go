@@ -16,8 +16,9 @@ import (
 const apiVersion = "teeth/v1"
 
 var (
-	suiteKeys  = []string{"apiVersion", "kind", "name", "description", "values", "policies", "setup", "cases", "sabotage", "ignore"}
+	suiteKeys  = []string{"apiVersion", "kind", "name", "description", "imported", "values", "policies", "setup", "cases", "sabotage", "ignore"}
 	caseKeys   = []string{"name", "expect", "tags"}
+	skipKeys   = []string{"name", "skip", "tags"}
 	ignoreKeys = []string{"mutant", "reason"}
 )
 
@@ -26,6 +27,9 @@ type suite struct {
 	*folder
 	name, description string
 	root              *source.Node
+	// origin is set for an imported suite, and translated if it was read straight from the other tool's file.
+	origin     *origin
+	translated bool
 
 	policies, setup []*source.Node
 	// policyFiles are the paths of the files that the policies were read or built from.
@@ -33,6 +37,8 @@ type suite struct {
 	cases       []proof.Case
 	parts       []*part
 	sabotages   []mutants.Sabotage
+	// skips maps the name of a case that cannot be judged to the reason.
+	skips map[string]string
 	// ignored maps a mutant's id to the reason.
 	ignored map[string]string
 	secrets []string
@@ -43,17 +49,25 @@ type suite struct {
 }
 
 func load(at location, overrides map[string]string) (*suite, error) {
-	s := &suite{folder: newFolder(at), ignored: map[string]string{}}
+	s := &suite{folder: newFolder(at)}
 	if err := s.readRoot(overrides); err != nil {
 		return nil, err
 	}
-	r := source.Read(s.root, "a suite", suiteKeys...)
-	for _, step := range []func(source.Reader){s.readHead, s.readManifests, s.readCases, s.planStages, s.readSabotages, s.readIgnore} {
-		if step(r); r.Err() != nil {
-			return nil, r.Err()
-		}
+	if err := s.readAll(); err != nil {
+		return nil, err
 	}
 	return s, nil
+}
+
+func (s *suite) readAll() error {
+	s.ignored, s.skips = map[string]string{}, map[string]string{}
+	r := source.Read(s.root, "a suite", suiteKeys...)
+	for _, step := range []func(source.Reader){s.readHead, s.readOrigin, s.readManifests, s.readCases, s.planStages, s.readSabotages, s.readIgnore} {
+		if step(r); r.Err() != nil {
+			return r.Err()
+		}
+	}
+	return nil
 }
 
 // readRoot parses the suite file twice: to learn its values, and with them filled in.
@@ -165,6 +179,12 @@ func (s *suite) readCases(r source.Reader) {
 	}
 	r.Require("cases", "[{name: ..., create: pod.yaml, expect: denied}]")
 	for _, n := range r.List("cases") {
+		if n.Get("skip") != nil {
+			row := r.Enter(n, "a skipped case", skipKeys...)
+			row.Require("name", "what it would show")
+			s.skips[s.addCase(row, "").Name] = row.Text("skip")
+			continue
+		}
 		verb := r.Enter(n, "a case", anyKeys...).OneKey(slices.Sorted(maps.Keys(byVerb))...)
 		if r.Err() != nil {
 			return
@@ -173,19 +193,24 @@ func (s *suite) readCases(r source.Reader) {
 		row := r.Enter(n, "a `"+verb+"` case", slices.Concat(caseKeys, p.kind.Verbs, p.kind.Keys)...)
 		row.Require("name", "what it shows")
 		row.Require("expect", string(p.kind.Verdicts[0]))
-		c := proof.Case{Name: row.Text("name"), Tags: row.Texts("tags"), Expect: source.Choice(row, "expect", p.kind.Verdicts...), At: n.Position()}
-		if i := slices.IndexFunc(s.cases, func(other proof.Case) bool { return other.Name == c.Name }); i >= 0 && r.Err() == nil {
-			r.Fail(row.Key("name").Errorf("give each case a name of its own", "the name %q is used twice, first on line %d", c.Name, s.cases[i].At.Line))
-		}
+		c := s.addCase(row, source.Choice(row, "expect", p.kind.Verdicts...))
 		if r.Err() != nil {
 			return
 		}
-		s.cases = append(s.cases, c)
 		p.judge.Add(c, verb, row)
 	}
 	if r.Err() == nil && len(s.cases) == 0 {
 		r.Fail(r.Key("cases").Errorf("add one that must be refused, and one that must not", "the suite has no cases, so it could prove nothing"))
 	}
+}
+
+func (s *suite) addCase(r source.Reader, expect proof.Verdict) proof.Case {
+	c := proof.Case{Name: r.Text("name"), Tags: r.Texts("tags"), Expect: expect, At: r.Node.Position()}
+	if i := slices.IndexFunc(s.cases, func(other proof.Case) bool { return other.Name == c.Name }); i >= 0 && r.Err() == nil {
+		r.Fail(r.Key("name").Errorf("give each case a name of its own", "the name %q is used twice, first on line %d", c.Name, s.cases[i].At.Line))
+	}
+	s.cases = append(s.cases, c)
+	return c
 }
 
 func (s *suite) planStages(r source.Reader) {

@@ -27,6 +27,17 @@ func (f *folder) manifests(entries []*source.Node) ([]*source.Node, error) {
 			all = append(all, objects...)
 			continue
 		}
+		if whole, label := f.selection(entry); label != "" {
+			objects, err := f.manifests([]*source.Node{whole})
+			if err == nil {
+				objects, err = selected(objects, label, entry)
+			}
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, objects...)
+			continue
+		}
 		names, err := f.expand(entry)
 		if err != nil {
 			return nil, err
@@ -47,6 +58,34 @@ func (f *folder) manifests(entries []*source.Node) ([]*source.Node, error) {
 		}
 	}
 	return all, nil
+}
+
+// selection splits PATH#Kind/name. The label is empty for a path alone.
+func (f *folder) selection(entry *source.Node) (whole *source.Node, label string) {
+	i := strings.LastIndexByte(entry.Text(), '#')
+	if i < 0 || !strings.Contains(entry.Text()[i:], "/") {
+		return entry, ""
+	}
+	if _, err := fs.Stat(f.fsys, f.resolve(entry.Text())); err == nil {
+		return entry, ""
+	}
+	return source.FromValue(entry.Text()[:i]).PlacedAt(entry), entry.Text()[i+1:]
+}
+
+func selected(objects []*source.Node, label string, entry *source.Node) (found []*source.Node, _ error) {
+	var known []string
+	for _, object := range objects {
+		if known = append(known, object.Label()); object.Ref().Named(label) {
+			found = append(found, object)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return nil, entry.Errorf(source.Choose(label, known), "there is no %s there", label)
+	case 1:
+		return found, nil
+	}
+	return nil, entry.Errorf("write it as Kind/namespace/name", "%s fits the objects at both %s and %s", label, found[0].Position(), found[1].Position())
 }
 
 // manifest reads one file, or builds one kustomization.
@@ -113,7 +152,7 @@ func (f *folder) search(name string, above []fs.FileInfo) ([]string, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case !info.IsDir() && (isKustomization(name) || isManifest(name)):
+	case !info.IsDir() && (isKustomization(name) || isManifest(name) && importerOf(f.fsys, name) == nil):
 		return []string{name}, nil
 	case !info.IsDir(), slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) }):
 		return nil, nil

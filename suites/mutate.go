@@ -69,7 +69,7 @@ func (e *experiment) take(outcome cases.Outcome) {
 func (p *prover) with(e *experiment, status proof.CaseStatus) []string {
 	names := []string{}
 	for _, c := range p.cases {
-		if e.seen[c.Name].Status == status {
+		if e.seen[c.Name].Status == status && !p.setAside[c.Name] {
 			names = append(names, c.Name)
 		}
 	}

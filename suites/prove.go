@@ -22,10 +22,12 @@ type prover struct {
 	entry   reports.Suite
 	// skipped holds the parts with a case that this machine cannot judge.
 	skipped map[*part]bool
+	// setAside holds the cases that no machine could judge. They catch no mutant.
+	setAside map[string]bool
 }
 
 func newProver(s *suite, fleet *clusters.Fleet, options Options) *prover {
-	return &prover{suite: s, options: options, bench: newBench(fleet, options.Isolate), skipped: map[*part]bool{}}
+	return &prover{suite: s, options: options, bench: newBench(fleet, options.Isolate), skipped: map[*part]bool{}, setAside: map[string]bool{}}
 }
 
 func prove(ctx context.Context, s *suite, fleet *clusters.Fleet, options Options) reports.Suite {
@@ -79,6 +81,7 @@ func (p *prover) baseline(ctx context.Context) {
 			}
 		}
 	}
+	p.review()
 }
 
 // observations spreads an outcome's error over the stage's cases.

@@ -27,6 +27,8 @@ func TestSchemaHasTheLoadersKeys(t *testing.T) {
 	}
 	same("suite", keys(root), suiteKeys)
 	same("sabotage", keys(root.Get("definitions", "sabotage")), sabotageKeys)
+	same("imported", keys(root.Get("properties", "imported")), importedKeys)
+	same("skipped", keys(root.Get("definitions", "skipped")), skipKeys)
 	same("ignore", keys(root.Get("definitions", "ignore")), ignoreKeys)
 	for _, kind := range kinds {
 		definition := root.Get("definitions", kind.Name)

@@ -19,7 +19,7 @@ import (
 
 // Options says what to prove and how. The zero value proves the suites below the current folder.
 type Options struct {
-	// Targets are suite files, folders to search for them, and names of built-in suites.
+	// Targets are suite files, other tools' test files, folders to search for them, and names of built-in suites.
 	Targets []string
 	// Values override the `values` of the suites that declare them.
 	Values map[string]string
@@ -66,12 +66,16 @@ func Load(options Options) (*Plan, error) {
 		return nil, err
 	}
 	var faults []error
+	var loaded []*suite
 	for _, at := range found {
-		s, err := load(at, options.Values)
-		if err == nil {
-			err = p.add(s)
-		}
-		faults = append(faults, err)
+		more, err := loadAll(at, options.Values)
+		loaded, faults = append(loaded, more...), append(faults, err)
+	}
+	loaded, err = withoutTwins(loaded)
+	faults = append(faults, err)
+	tellApart(loaded)
+	for _, s := range loaded {
+		faults = append(faults, p.add(s))
 	}
 	if err := errors.Join(faults...); err != nil {
 		return nil, err

@@ -48,7 +48,7 @@ func run() int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\n  `%s --help` lists the flags", err, cmd.CommandPath())
 	})
-	root.AddCommand(initCommand(), runCommand(), suggestCommand(), listCommand(), mutantsCommand(), doctorCommand(), schemaCommand())
+	root.AddCommand(initCommand(), runCommand(), suggestCommand(), importCommand(), listCommand(), mutantsCommand(), doctorCommand(), schemaCommand())
 	err := root.ExecuteContext(ctx)
 	if result := new(ended); errors.As(err, result) {
 		return exitCodes[reports.Result(*result)]

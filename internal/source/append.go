@@ -30,6 +30,9 @@ func (f *File) Append(raw []byte, additions ...Addition) ([]byte, error) {
 	additions = slices.SortedFunc(slices.Values(additions), func(a, b Addition) int { return cmp.Compare(b.List.span.end, a.List.span.end) })
 	for _, a := range additions {
 		list := a.List
+		if list.span == (span{}) {
+			return nil, errors.New("it is another tool's test; `teeth import` makes a suite of it")
+		}
 		at, put := s.lineEnd(list.span.end), ""
 		if list.flow {
 			added, err := NewFile("", "", []byte(a.Items))

@@ -133,8 +133,9 @@ func (p *page) survivor(m reports.Mutant) {
 	if m.Status == proof.Survived && m.Level == proof.Rule {
 		label = "toothless"
 	}
-	outcome := fmt.Sprintf("all %d cases still pass", len(p.suite.Cases))
-	if len(p.suite.Cases) == 1 {
+	passed := count(p.suite.Cases, func(c reports.Case) bool { return c.Status == proof.Passed })
+	outcome := fmt.Sprintf("all %d cases still pass", passed)
+	if passed == 1 {
 		outcome = "the only case still passes"
 	}
 	p.item(label, m.Position, m.Description+" and "+outcome, m.Detail, "id: "+m.ID)
