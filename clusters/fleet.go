@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/proof-of-teeth/teeth/clusters/components"
+	"github.com/proof-of-teeth/teeth/clusters/engine"
 	"github.com/proof-of-teeth/teeth/clusters/envtest"
 	"github.com/proof-of-teeth/teeth/clusters/sandbox"
 	"github.com/proof-of-teeth/teeth/internal/proof"
@@ -42,6 +43,8 @@ type Fleet struct {
 	Choice Name
 	// Plugin wires the pods of network cases.
 	Plugin sandbox.Plugin
+	// Egress lets the policies of an engine reach beyond this machine.
+	Egress bool
 
 	servers envtest.Pool
 	// sandbox is lent to one suite at a time, under its lock: starting a second takes longer than waiting.
@@ -67,12 +70,17 @@ func (f *Fleet) component(ctx context.Context, c components.Component) (componen
 
 // BorrowServer returns an API server for a suite with the given objects. It
 // is empty, or holds exactly the ground and an earlier suite's admission policies.
-func (f *Fleet) BorrowServer(ctx context.Context, objects, ground []*source.Node) (*envtest.Server, error) {
+// Its guests are the given engines, in that order, and hold no policy.
+func (f *Fleet) BorrowServer(ctx context.Context, objects, ground []*source.Node, engines ...*engine.Engine) (*envtest.Server, error) {
 	programs, err := f.component(ctx, components.Kubernetes(f.Minor))
 	if err != nil {
 		return nil, err
 	}
-	return f.servers.Borrow(ctx, programs, objects, ground)
+	need := envtest.Need{Objects: objects, Ground: ground}
+	if err := f.outfit(ctx, &need, engines); err != nil {
+		return nil, err
+	}
+	return f.servers.Borrow(ctx, programs, need)
 }
 
 // ReturnServer gives a sound server back for the next suite.

@@ -73,6 +73,9 @@ func (s scrubber) exchange(e *proof.Exchange) {
 	for i := range e.Answer.Findings {
 		s.texts(&e.Answer.Findings[i].Message)
 	}
+	for i := range e.Answer.Quiet {
+		s.texts(&e.Answer.Quiet[i].Message)
+	}
 	for _, payload := range []*proof.Payload{e.Request.Volatile, e.Answer.Volatile} {
 		if payload == nil {
 			continue

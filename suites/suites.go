@@ -31,6 +31,8 @@ type Options struct {
 	MinScore *float64
 	// AllowSkips lets a run pass although this machine cannot judge some cases.
 	AllowSkips bool
+	// AllowEgress lets the policies of an engine reach registries and services beyond this machine.
+	AllowEgress bool
 	// Isolate tries each mutant alone and unaltered, on one server.
 	Isolate bool
 

@@ -15,6 +15,9 @@ func (c *admissionCase) assert(rulings []ruling) (detail, diff string) {
 	}
 	for _, r := range rulings {
 		object := r.response.object
+		if r.overruled || !r.admitted(r.response) {
+			return fmt.Sprintf("there is no admitted %s to check, for it was %s", r.object.Ref(), r.story()), ""
+		}
 		if object == nil {
 			return fmt.Sprintf("%s exists already, so the server returned no object to check; give it another name", r.object.Ref()), ""
 		}

@@ -35,6 +35,9 @@ var errInterference = errors.New("the copies of mutants are in each other's way"
 var seesSwitch = regexp.MustCompile(`\bextra\b`)
 
 func (s *session) TryAll(ctx context.Context, variants []cases.Variant, done func(int, cases.Outcome)) error {
+	if len(s.guests) > 0 {
+		return s.tryWithEngines(ctx, variants, done)
+	}
 	batchable := !slices.ContainsFunc(s.objects(s.judge.suite.Policies), func(object *source.Node) bool {
 		return object.Is(world.AdmissionGroup, validating) && object.Get("spec", "validations") == nil ||
 			slices.ContainsFunc(expressions(object), func(e expression) bool {

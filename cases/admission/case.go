@@ -2,7 +2,6 @@ package admission
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 
@@ -18,6 +17,8 @@ const (
 	update verb = "update"
 	remove verb = "delete"
 	get    verb = "get"
+	// audit sends nothing: it asks what an engine's scan records of an object that exists.
+	audit verb = "audit"
 )
 
 const scale = "scale"
@@ -58,6 +59,7 @@ func (j *judge) Add(common proof.Case, written string, r source.Reader) {
 	if names := j.policyNames(); c.by != "" && !slices.Contains(names, c.by) {
 		r.Fail(r.Key("by").Errorf(source.Choose(c.by, names), "`by` names %q, which is not among the policies", c.by))
 	}
+	j.checkEngines(c, r)
 	if r.Err() != nil {
 		return
 	}
@@ -89,13 +91,39 @@ func (c *admissionCase) checkKeys(r source.Reader) {
 			}
 		}
 	}
-	admitted := c.Expect == proof.Admitted || c.Expect == proof.Warned
+	admitted := slices.Contains([]proof.Verdict{proof.Admitted, proof.Warned, proof.Audited, proof.Satisfied, proof.Exempt, proof.Spared}, c.Expect)
 	only(c.verb == create || c.verb == update, "with create and update", "set", "unset")
 	only(c.verb == update || c.verb == get, "with update and get", "subresource")
 	only(c.Expect != proof.Admitted && c.Expect != proof.Invalid, "where a policy is expected to deny, warn or fail", "by")
-	only(c.Expect != proof.Admitted, "where a refusal or a warning is expected", "message")
-	only(admitted && c.verb != remove, "where an object is expected to be admitted or read", "has", "lacks")
+	only(!admitted || effects[c.Expect] != "", "where a refusal or a warning is expected", "message")
+	only(admitted && c.verb != remove && c.verb != audit, "where an object is expected to be admitted or read", "has", "lacks")
+	only(c.verb != audit, "where a request is sent", "as")
+	if slices.Contains(ruleVerdicts, c.Expect) {
+		r.Require("by", "POLICY/RULE")
+	} else if c.verb == audit && c.Expect != proof.Audited && c.Expect != proof.Admitted {
+		r.Fail(r.Key("expect").Errorf("expect `audited`, or `admitted` where nothing is to be recorded", "an audit refuses nothing, so it cannot be %s", c.Expect))
+	}
 }
+
+// checkEngines refuses a case that only an engine could judge, where there is none to.
+func (j *judge) checkEngines(c *admissionCase, r source.Reader) {
+	named := slices.ContainsFunc(j.suite.Policies, func(p *source.Node) bool {
+		return ownedByEngine(p) && (c.by == "" || slices.Contains(namesOf(p), c.by))
+	})
+	switch {
+	case named || r.Err() != nil:
+	case c.verb == audit:
+		r.Fail(c.written.Errorf("use `create` or `update`", "only an engine audits the objects that exist, and the case is about no policy of one"))
+	case c.Expect == proof.Audited:
+		r.Fail(r.Key("expect").Errorf("expect `violated`, and name the policy with `by`",
+			"only an engine's records are read, not the API server's audit log, and the case is about no policy of an engine"))
+	case c.Expect == proof.Satisfied || c.Expect == proof.Exempt:
+		r.Fail(r.Key("expect").Errorf("expect `spared`", "the API server does not tell whether %s applied to a request that it admits", c.by))
+	}
+}
+
+// dry reports whether dry runs are all that the case needs.
+func (c *admissionCase) dry() bool { return c.verb != audit }
 
 // edited applies the edits to the objects as they are written, which for an
 // update only shows that they can be applied. Of several objects, one is enough for `unset`.
@@ -128,8 +156,8 @@ func (c *admissionCase) edited() ([]*source.Node, error) {
 func (j *judge) policyNames() []string {
 	var names []string
 	for _, p := range j.suite.Policies {
-		if ref := p.Ref(); ref.Group != world.RBACGroup {
-			names = append(names, ref.Name, fmt.Sprintf("%s/%s", ref.Kind, ref.Name))
+		if p.Ref().Group != world.RBACGroup {
+			names = append(names, namesOf(p)...)
 		}
 	}
 	if j.testsRBAC() {

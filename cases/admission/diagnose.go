@@ -19,6 +19,7 @@ func (t *trial) diagnose(rulings []ruling) []proof.Note {
 		for _, f := range r.findings {
 			sure = append(sure, t.diagnoseFinding(f)...)
 		}
+		likely = append(likely, t.diagnoseEngines(r)...)
 		for _, policy := range t.variant.Policies {
 			name := policy.Ref().Name
 			switch {
@@ -56,21 +57,14 @@ func (t *trial) diagnoseMutations(r *request) (notes []proof.Note) {
 		case len(bindingsOf(policy, t.installed)) == 0:
 			notes = append(notes, unbound(policy))
 		default:
-			notes = append(notes, t.miss(policy, source.Keys("spec", "matchConstraints"), r)...)
+			notes = append(notes, t.describe(r).Miss(policy, source.Keys("spec", "matchConstraints"))...)
 		}
 	}
 	return notes
 }
 
 func unbound(policy *source.Node) proof.Note {
-	return note(policy, nil, "no binding names policy %q, so it does nothing", policy.Ref().Name)
-}
-
-func note(object *source.Node, path source.Path, format string, args ...any) proof.Note {
-	for object.At(path) == nil {
-		path = path[:len(path)-1]
-	}
-	return proof.Note{Position: object.PositionOf(path), Text: fmt.Sprintf(format, args...)}
+	return proof.Remark(policy, nil, "no binding names policy %q, so it does nothing", policy.Ref().Name)
 }
 
 func (t *trial) diagnoseFinding(f proof.Finding) []proof.Note {
@@ -87,9 +81,9 @@ func (t *trial) diagnoseFinding(f proof.Finding) []proof.Note {
 	case f.Effect == proof.Audits && slices.Contains(actions, "Warn"):
 		return []proof.Note{{Position: f.Position, Text: "the rule objects, but the server drops a warning of several lines; give it a `message`"}}
 	case f.Effect == proof.Audits:
-		return []proof.Note{note(binding, at, "%s objects, but binding %q is audit-only: its action is Audit, not Deny", f.Rule, f.Binding)}
+		return []proof.Note{proof.Remark(binding, at, "%s objects, but binding %q is audit-only: its action is Audit, not Deny", f.Rule, f.Binding)}
 	}
-	return []proof.Note{note(binding, at, "%s objects, but the action of binding %q is Warn, not Deny", f.Rule, f.Binding)}
+	return []proof.Note{proof.Remark(binding, at, "%s objects, but the action of binding %q is Warn, not Deny", f.Rule, f.Binding)}
 }
 
 func (t *trial) diagnoseBinding(binding *source.Node) []proof.Note {
@@ -98,7 +92,7 @@ func (t *trial) diagnoseBinding(binding *source.Node) []proof.Note {
 	if t.named(kind, wanted) != nil {
 		return nil
 	}
-	n := note(binding, at, "binding %q is dangling: it names policy %q, which does not exist", binding.Ref().Name, wanted)
+	n := proof.Remark(binding, at, "binding %q is dangling: it names policy %q, which does not exist", binding.Ref().Name, wanted)
 	for _, other := range t.installed {
 		if name := other.Ref().Name; other.Is(world.AdmissionGroup, kind) && strings.Contains(name, wanted) {
 			n.Text += fmt.Sprintf("; a prefix or suffix may have renamed it to %q", name)
@@ -108,12 +102,12 @@ func (t *trial) diagnoseBinding(binding *source.Node) []proof.Note {
 }
 
 func (t *trial) diagnoseMatch(policy *source.Node, r *request) []proof.Note {
-	if miss := t.miss(policy, source.Keys("spec", "matchConstraints"), r); miss != nil {
+	if miss := t.describe(r).Miss(policy, source.Keys("spec", "matchConstraints")); miss != nil {
 		return miss
 	}
 	var notes []proof.Note
 	for _, binding := range bindingsOf(policy, t.installed) {
-		if miss := t.miss(binding, source.Keys("spec", "matchResources"), r); miss != nil {
+		if miss := t.describe(r).Miss(binding, source.Keys("spec", "matchResources")); miss != nil {
 			notes = append(notes, miss...)
 			continue
 		}
@@ -127,7 +121,7 @@ func (t *trial) diagnoseMatch(policy *source.Node, r *request) []proof.Note {
 		if policy.Get("spec", "failurePolicy").Text() == "Ignore" {
 			text += "; it may have failed, which failurePolicy: Ignore lets pass"
 		}
-		return []proof.Note{note(policy, source.Keys("spec", "validations"), "%s", text)}
+		return []proof.Note{proof.Remark(policy, source.Keys("spec", "validations"), "%s", text)}
 	}
 	return notes
 }
@@ -142,9 +136,9 @@ func diagnosePlace(policy *source.Node, r *request) []proof.Note {
 	}
 	switch {
 	case ref.Namespace != where:
-		return []proof.Note{note(policy, nil, "%s holds in namespace %q, and the request is in %q", policy.Ref(), ref.Namespace, where)}
+		return []proof.Note{proof.Remark(policy, nil, "%s holds in namespace %q, and the request is in %q", policy.Ref(), ref.Namespace, where)}
 	case !r.object.Is("", "Pod", "PersistentVolumeClaim"):
-		return []proof.Note{note(policy, nil, "%s refuses only Pods, not the workloads that make them", policy.Ref())}
+		return []proof.Note{proof.Remark(policy, nil, "%s refuses only Pods, not the workloads that make them", policy.Ref())}
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,10 +10,10 @@ import (
 )
 
 // precedence says which verdict stands for a case of several requests.
-var precedence = []proof.Verdict{proof.Denied, proof.Errored, proof.Invalid, proof.Warned, proof.Admitted}
+var precedence = []proof.Verdict{proof.Denied, proof.Errored, proof.Invalid, proof.Warned, proof.Audited, proof.Admitted}
 
 // effects says what a policy must do to earn a verdict.
-var effects = map[proof.Verdict]proof.Effect{proof.Denied: proof.Denies, proof.Errored: proof.FailsClosed, proof.Warned: proof.Warns}
+var effects = map[proof.Verdict]proof.Effect{proof.Denied: proof.Denies, proof.Errored: proof.FailsClosed, proof.Warned: proof.Warns, proof.Audited: proof.Records}
 
 // compare holds the rulings against what the case expects.
 func (t *trial) compare(c *admissionCase, rulings []ruling) proof.Observation {
@@ -22,6 +23,9 @@ func (t *trial) compare(c *admissionCase, rulings []ruling) proof.Observation {
 		o.Detail = fmt.Sprintf("the server answered %d, which no policy decided: %s", rulings[i].response.code, rulings[i].reason)
 		return o
 	}
+	if slices.Contains(ruleVerdicts, c.Expect) {
+		return t.compareRule(c, rulings)
+	}
 	o.Observed = slices.MinFunc(rulings, func(a, b ruling) int {
 		return slices.Index(precedence, a.verdict) - slices.Index(precedence, b.verdict)
 	}).verdict
@@ -30,7 +34,7 @@ func (t *trial) compare(c *admissionCase, rulings []ruling) proof.Observation {
 	switch {
 	case o.Observed != c.Expect:
 		o.Detail = fmt.Sprintf("expected %s, but it was %s", c.Expect, deciding[0].story())
-		if (o.Observed == proof.Admitted || o.Observed == proof.Warned) && effects[c.Expect] != "" && t.variant.Baseline {
+		if (o.Observed == proof.Admitted || o.Observed == proof.Warned || o.Observed == proof.Audited) && effects[c.Expect] != "" && t.variant.Baseline {
 			o.Causes = t.diagnose(rulings)
 		}
 		if o.Observed == proof.Invalid && !t.variant.Baseline && t.refusedUnread(c) {
@@ -39,11 +43,17 @@ func (t *trial) compare(c *admissionCase, rulings []ruling) proof.Observation {
 	case o.Observed != proof.Admitted && !slices.ContainsFunc(deciding, c.metBy):
 		o.Detail = fmt.Sprintf("expected %s%s, but it was %s", c.Expect, c.conditions(), deciding[0].story())
 	default:
-		if o.Detail, o.Diff = c.assert(rulings); o.Detail == "" {
-			o.Status = proof.Passed
-		} else if t.variant.Baseline {
-			o.Causes = t.diagnoseMutations(rulings[0].request)
-		}
+		return t.confirm(c, rulings, o)
+	}
+	return o
+}
+
+// confirm passes a case that has the right verdict, if all else that it asserts holds.
+func (t *trial) confirm(c *admissionCase, rulings []ruling, o proof.Observation) proof.Observation {
+	if o.Detail, o.Diff = c.assert(rulings); o.Detail == "" {
+		o.Status = proof.Passed
+	} else if t.variant.Baseline {
+		o.Causes = append(t.diagnoseMutations(rulings[0].request), t.diagnoseEngines(rulings[0])...)
 	}
 	return o
 }
@@ -60,8 +70,7 @@ func (c *admissionCase) metBy(r ruling) bool {
 		return c.message == nil || c.message.MatchString(r.reason)
 	}
 	return slices.ContainsFunc(r.counted(effects[r.verdict]), func(f proof.Finding) bool {
-		names := []string{"", f.Policy, f.Kind + "/" + f.Policy, f.Binding, f.Kind + "Binding/" + f.Binding}
-		return slices.Contains(names, c.by) && (c.message == nil || c.message.MatchString(f.Message))
+		return c.names(f) && (c.message == nil || c.message.MatchString(f.Message))
 	})
 }
 
@@ -85,7 +94,7 @@ func (r ruling) story() string {
 	}
 	var parts []string
 	for _, f := range r.with(effects[r.verdict]) {
-		who := strings.TrimSpace(f.Policy + " " + f.Rule)
+		who := strings.TrimSpace(f.Policy + " " + cmp.Or(f.Name, f.Rule))
 		if !f.UnderTest {
 			who += ", which is not among the policies"
 		}

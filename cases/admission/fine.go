@@ -8,6 +8,7 @@ import (
 	"github.com/proof-of-teeth/teeth/cases/mutants"
 	"github.com/proof-of-teeth/teeth/cases/mutants/cel"
 	"github.com/proof-of-teeth/teeth/cases/mutants/pattern"
+	"github.com/proof-of-teeth/teeth/cases/mutants/structure"
 	"github.com/proof-of-teeth/teeth/clusters/world"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
@@ -80,7 +81,7 @@ func weakenExpressions(applies func(*source.Node) bool) func(*source.Node) []mut
 		all := expressions(policy)
 		for _, e := range all {
 			if e.name == "" || decides(policy, all, e.name) {
-				changes = append(changes, weakenExpression(policy, e)...)
+				changes = append(changes, cel.Changes(policy, e.at, e.place+e.name, func(kind string) bool { return matchesLonger(policy, kind) })...)
 			}
 		}
 		return changes
@@ -98,20 +99,20 @@ func decides(policy *source.Node, all []expression, name string) bool {
 	return false
 }
 
-func weakenExpression(policy *source.Node, e expression) (changes []mutants.Change) {
-	text := policy.At(e.at)
-	parsed := cel.Parse(text.Text())
-	parsed.Prefixed = func(kind string) bool { return matchesLonger(policy, kind) }
-	counts := map[string]int{}
-	for _, w := range parsed.Weaken() {
-		counts[w.Operator]++
-		changes = append(changes, mutants.Change{
-			Name: w.Operator, Path: e.at, At: text.PositionIn(w.Offset), Example: w.Example, Description: w.Description,
-			Edits:    []source.Edit{{Path: e.at, Value: source.FromValue(w.Text)}},
-			Identity: fmt.Sprint(e.place, e.name, mutants.Fingerprint(text), counts[w.Operator]),
-		})
+func weakenStructure(kind string) func(*source.Node) []mutants.Change {
+	return func(policy *source.Node) []mutants.Change {
+		s := structure.Of(policy)
+		switch {
+		case policy.Is(world.AdmissionGroup, kind):
+			s.Match(source.Keys("spec", "matchConstraints"))
+			s.Items("drop-condition", source.Keys("spec", "matchConditions"), 1, "")
+			s.FailOpen(source.Keys("spec", "failurePolicy"))
+		case policy.Is(world.AdmissionGroup, kind+"Binding"):
+			s.Match(source.Keys("spec", "matchResources"))
+			s.Actions(source.Keys("spec", "validationActions"))
+		}
+		return s.All
 	}
-	return changes
 }
 
 // matchesLonger reports whether the policy may see a kind whose name only starts with the given one, as PodTemplate does with Pod.

@@ -20,9 +20,11 @@ func (j *judge) Hint(m mutants.Mutant) string {
 	sends := func(matches func(*source.Node) bool) bool {
 		return slices.ContainsFunc(j.cases, func(c *admissionCase) bool { return slices.ContainsFunc(c.objects, matches) })
 	}
-	switch engine := m.Operator.Engine; {
+	switch engine, owner := m.Operator.Engine, engineOf(m.Policy); {
 	case m.Operator.Level == proof.Fine:
 		return ""
+	case owner != nil && owner.Hint != nil:
+		return owner.Hint(m)
 	case m.Policy.Is("", "ResourceQuota"):
 		return "a quota needs its controller, which this cluster does not run; move it to `setup`"
 	case engine == rbac:
@@ -31,7 +33,9 @@ func (j *judge) Hint(m mutants.Mutant) string {
 		return "no case's `has` or `lacks` depends on it"
 	case world.IsCRD(m.Policy) && !sends(func(object *source.Node) bool { return world.Defines(m.Policy, object) }):
 		return "no case sends " + article(m.Policy.Get("spec", "names", "kind").Text())
-	case !slices.ContainsFunc(j.cases, func(c *admissionCase) bool { return c.Expect == proof.Denied || c.Expect == proof.Warned }):
+	case !slices.ContainsFunc(j.cases, func(c *admissionCase) bool {
+		return effects[c.Expect] != "" && c.Expect != proof.Errored || c.Expect == proof.Violated
+	}):
 		return "no case expects a denial or a warning"
 	}
 	var unsent []string

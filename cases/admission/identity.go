@@ -56,3 +56,10 @@ func (c *admissionCase) grant(object *source.Node, r world.Resource) []*source.N
 			head, world.RBACGroup, role, name, c.as.user),
 	}
 }
+
+func toValues(texts []string) (values []any) {
+	for _, text := range texts {
+		values = append(values, text)
+	}
+	return values
+}

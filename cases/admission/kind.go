@@ -18,9 +18,10 @@ import (
 // Kind is the admission case.
 var Kind = cases.Kind{
 	Name:     "admission",
-	Verbs:    []string{string(create), string(update), string(remove), string(get)},
+	Verbs:    []string{string(create), string(update), string(remove), string(get), string(audit)},
 	Keys:     []string{"set", "unset", "subresource", "as", "by", "message", "has", "lacks"},
-	Verdicts: []proof.Verdict{proof.Admitted, proof.Warned, proof.Denied, proof.Errored, proof.Invalid},
+	Verdicts: []proof.Verdict{proof.Admitted, proof.Warned, proof.Denied, proof.Errored, proof.Invalid, proof.Audited, proof.Violated, proof.Satisfied, proof.Exempt, proof.Spared},
+	Owns:     ownedByEngine,
 	Start:    start,
 	New:      func(s *cases.Suite) cases.Judge { return &judge{suite: s} },
 }
@@ -45,7 +46,7 @@ func (j *judge) testsRBAC() bool {
 	return slices.ContainsFunc(j.suite.Policies, func(p *source.Node) bool { return p.Ref().Group == world.RBACGroup })
 }
 
-func (j *judge) Check(s mutants.Sabotage) error { return checkWebhooks(s.Policies) }
+func (j *judge) Check(s mutants.Sabotage) error { return j.checkObjects(s.Policies) }
 
 func (j *judge) mutates() bool { return slices.ContainsFunc(j.suite.Policies, isA(mutating)) }
 
@@ -81,6 +82,11 @@ func (j *judge) NotObserved() []string {
 		}
 		if p.Is("", "Namespace") && p.Get("metadata", "labels", podSecurityLabel+"audit") != nil {
 			gaps = append(gaps, fmt.Sprintf("the Pod Security audit level of %s only writes to the audit log, which is not read", p.Ref()))
+		}
+	}
+	for _, e := range j.engines() {
+		if e.NotObserved != nil {
+			gaps = append(gaps, e.NotObserved(objectsOf(e, j.suite.Policies))...)
 		}
 	}
 	if len(j.cases) > 0 {

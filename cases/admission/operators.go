@@ -35,7 +35,7 @@ var operators = []mutants.Operator{
 }
 
 func (j *judge) Mutants(level proof.Level) []mutants.Mutant {
-	return mutants.Generate(operators, level, j.suite.Policies)
+	return mutants.Generate(j.operators(), level, j.suite.Policies)
 }
 
 func isA(kind string) func(*source.Node) bool {
@@ -45,7 +45,7 @@ func isA(kind string) func(*source.Node) bool {
 func removeItems(group string, kinds []string, list ...string) func(*source.Node) []mutants.Change {
 	return func(policy *source.Node) []mutants.Change {
 		// An aggregated ClusterRole's rules are overwritten, so they are not the author's.
-		if !policy.Is(group, kinds...) || policy.Get("aggregationRule") != nil {
+		if !policy.Is(group, kinds...) || ownedByEngine(policy) || policy.Get("aggregationRule") != nil {
 			return nil
 		}
 		return mutants.RemoveItems(policy, source.Keys(list...))

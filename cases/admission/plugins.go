@@ -60,7 +60,7 @@ func (t *trial) webhookFindings(_ *request, answer response) (findings []proof.F
 	}
 	for _, object := range t.installed {
 		for i, hook := range object.Get("webhooks").Elements() {
-			if object.Is(world.AdmissionGroup, webhookKinds...) && hook.Get("name").Text() == m[1]+m[2] {
+			if object.Is(world.AdmissionGroup, webhookKinds...) && !ownedByEngine(object) && hook.Get("name").Text() == m[1]+m[2] {
 				findings = append(findings, t.finding(effect, object, source.Keys("webhooks").Index(i), m[3]))
 			}
 		}

@@ -75,7 +75,7 @@ func (s *session) newRequest(ctx context.Context, c *admissionCase, object *sour
 	return r, nil
 }
 
-var methods = map[verb]string{create: http.MethodPost, update: http.MethodPut, remove: http.MethodDelete, get: http.MethodGet}
+var methods = map[verb]string{create: http.MethodPost, update: http.MethodPut, remove: http.MethodDelete, get: http.MethodGet, audit: http.MethodGet}
 
 // send makes the request, with the named tracers switched on.
 func (s *session) send(ctx context.Context, r *request, tracers ...string) (answer response, err error) {
@@ -83,7 +83,7 @@ func (s *session) send(ctx context.Context, r *request, tracers ...string) (answ
 	err = world.Await(ctx, "the server to load the schema of "+r.object.Ref().Kind, func() (bool, error) {
 		call := s.server.World.REST().Verb(methods[r.verb]).AbsPath(r.path).SetHeader("Impersonate-User", r.as.user).
 			SetHeader("Impersonate-Group", r.as.groups...).SetHeader("Impersonate-Extra-"+traceKey, slices.Concat(r.switches, tracers)...)
-		if r.verb != get {
+		if methods[r.verb] != http.MethodGet {
 			call.Param("dryRun", metav1.DryRunAll)
 		}
 		if r.body != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/clusters"
+	"github.com/proof-of-teeth/teeth/clusters/engine"
 	"github.com/proof-of-teeth/teeth/clusters/envtest"
 	"github.com/proof-of-teeth/teeth/clusters/world"
 	"github.com/proof-of-teeth/teeth/internal/proof"
@@ -18,7 +19,9 @@ type session struct {
 	*stage
 	fleet  *clusters.Fleet
 	server *envtest.Server
-	broken bool
+	guests []guest
+	// broken is set once the server is lost, and spent once a sabotage has stopped one of its engines.
+	broken, spent bool
 
 	existing, grants []*source.Node
 	// sent holds enough of the cases' objects to tell which surroundings they need.
@@ -29,20 +32,46 @@ type session struct {
 }
 
 func (st *stage) Open(ctx context.Context, fleet *clusters.Fleet) (cases.Session, error) {
-	suite := st.judge.suite
-	s := &session{stage: st, fleet: fleet, existing: st.existing(), rejected: map[source.Ref]error{}, grants: []*source.Node{defaultGrant}}
-	var err error
-	if s.server, err = fleet.BorrowServer(ctx, slices.Concat(suite.Policies, suite.Setup), s.ground()); err != nil {
-		return nil, err
-	}
-	ctx, cancel := s.server.Bind(ctx)
-	defer cancel()
-	if err := s.prepare(ctx); err != nil {
-		err = s.fault(err, suite.Policies)
+	s := &session{stage: st, fleet: fleet}
+	if err := s.borrow(ctx); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
+}
+
+// borrow starts the session afresh on another server.
+func (s *session) borrow(ctx context.Context) (err error) {
+	suite, needed := s.judge.suite, s.judge.engines()
+	*s = session{stage: s.stage, fleet: s.fleet, existing: s.stage.existing(), rejected: map[source.Ref]error{}, grants: []*source.Node{defaultGrant}}
+	if s.server, err = s.fleet.BorrowServer(ctx, slices.Concat(suite.Policies, suite.Setup), s.ground(), needed...); err != nil {
+		if errors.As(err, new(*world.Refusal)) {
+			return s.fault(err, suite.Policies)
+		}
+		return err
+	}
+	for i, e := range needed {
+		s.guests = append(s.guests, guest{e, s.server.Guests[i].(engine.Running)})
+	}
+	ctx, cancel := s.server.Bind(ctx)
+	defer cancel()
+	if err := s.prepare(ctx); err != nil {
+		return s.fault(err, suite.Policies)
+	}
+	return nil
+}
+
+// renew replaces a server whose engine was stopped.
+func (s *session) renew(ctx context.Context) error {
+	if !s.spent {
+		return nil
+	}
+	s.server.Stop()
+	if err := s.borrow(ctx); err != nil {
+		s.broken = true
+		return errors.New(err.Error()) // whatever it was, the session cannot go on
+	}
+	return nil
 }
 
 // prepare creates what exists before the policies do.
@@ -91,7 +120,7 @@ func beforePolicies(objects, policies []*source.Node) []*source.Node {
 	var early []*source.Node
 	for _, object := range objects {
 		switch underTest := slices.Contains(policies, object); {
-		case world.Intercepts(object), underTest && object.Is("", "LimitRange"):
+		case world.Intercepts(object), ownedByEngine(object), underTest && object.Is("", "LimitRange"):
 		case underTest && object.Is("", "Namespace"):
 			early = append(early, object.Without(podSecurityPath("enforce")))
 		default:
@@ -106,13 +135,17 @@ func (s *session) Cluster() clusters.Description {
 }
 
 func (s *session) Try(ctx context.Context, variant cases.Variant) ([]proof.Observation, error) {
+	if err := s.renew(ctx); err != nil {
+		return nil, err
+	}
 	ctx, cancel := s.server.Bind(ctx)
 	defer cancel()
 	t := s.newTrial(variant)
 	t.tracers = newTracers(t.subjects, func(unit) bool { return false })
-	if err := s.server.World.Become(ctx, slices.Concat(t.installed, t.tracers.objects())); err != nil {
+	if err := s.become(ctx, slices.Concat(t.installed, t.tracers.objects())); err != nil {
 		return nil, s.fault(err, variant.Policies)
 	}
+	t.kill()
 	observations, err := t.ask(ctx)
 	if err != nil {
 		return nil, s.fault(err, nil)
@@ -157,9 +190,11 @@ func (s *session) fault(err error, policies []*source.Node) error {
 }
 
 func (s *session) Close() {
-	if s.broken {
+	switch {
+	case s.server == nil:
+	case s.broken || s.spent:
 		s.server.Stop()
-		return
+	default:
+		s.fleet.ReturnServer(s.server)
 	}
-	s.fleet.ReturnServer(s.server)
 }

@@ -27,7 +27,7 @@ func (st *stage) Cases() []string {
 
 // Plan puts each case in the first stage that it does not contradict. Most suites have one.
 func (j *judge) Plan() ([]cases.Stage, error) {
-	if err := checkWebhooks(slices.Concat(j.suite.Policies, j.suite.Setup)); err != nil {
+	if err := j.checkObjects(j.suite.Policies); err != nil {
 		return nil, err
 	}
 	var stages []*stage

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/proof-of-teeth/teeth/clusters/engine"
 	"github.com/proof-of-teeth/teeth/clusters/world"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
@@ -16,7 +17,7 @@ import (
 
 const (
 	// traceKey is the user's extra attribute that lists the tracers to switch on.
-	traceKey = "teeth-trace"
+	traceKey = engine.SwitchKey
 	// tracedRules is as many of the longest warnings as fit in one answer, with room to spare.
 	tracedRules = 12
 	// ruleVariable holds a rule's expression, so that its errors name the

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/proof-of-teeth/teeth/cases"
+	"github.com/proof-of-teeth/teeth/clusters/engine"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
@@ -25,6 +26,8 @@ type trial struct {
 	tracers   tracers
 	// standIns is set where copies act for the variant's mutating policies.
 	standIns *standIns
+	// scanned holds what the engines' audits said of each object.
+	scanned map[source.Ref]*ruling
 }
 
 // ruling is one request, and what the answer means.
@@ -32,6 +35,9 @@ type ruling struct {
 	*request
 	response response
 	findings []proof.Finding
+	// reports are the engines', results all that is in them, and quiet those that are no objection.
+	reports        map[*engine.Engine]engine.Report
+	results, quiet []proof.Finding
 	// overruled means that the response came with the validating policies set aside, and that one of them refuses.
 	overruled bool
 	// verdict is empty if the answer is none; reason then says what it was.
@@ -89,7 +95,14 @@ func (t *trial) observeAll(rule func(*admissionCase, *source.Node) (ruling, erro
 
 // ask judges the cases by sending them.
 func (t *trial) ask(ctx context.Context) ([]proof.Observation, error) {
-	return t.observeAll(func(c *admissionCase, object *source.Node) (ruling, error) { return t.rule(ctx, c, object) })
+	if err := t.scan(ctx); err != nil {
+		return nil, err
+	}
+	observations, err := t.observeAll(func(c *admissionCase, object *source.Node) (ruling, error) { return t.rule(ctx, c, object) })
+	if err != nil {
+		return nil, err
+	}
+	return observations, t.ping(ctx)
 }
 
 func (t *trial) rule(ctx context.Context, c *admissionCase, object *source.Node) (r ruling, err error) {
@@ -99,7 +112,14 @@ func (t *trial) rule(ctx context.Context, c *admissionCase, object *source.Node)
 	if t.standIns != nil {
 		r.switches = t.standIns.switches
 	}
-	if r.response, err = t.send(ctx, r.request); err != nil {
+	watching := t.working()
+	if c.verb == audit {
+		watching, r.reports = nil, t.scanned[object.Ref().Placed()].reports
+	}
+	if err = t.review(ctx, &r, watching); err != nil {
+		return r, err
+	}
+	if r.results, err = t.engineFindings(&r); err != nil {
 		return r, err
 	}
 	if t.standIns != nil && !t.standIns.unmask(&r.response) {
@@ -128,12 +148,24 @@ func (r *ruling) conclude(others []proof.Finding, byPolicy bool) {
 			r.findings = append(r.findings, f)
 		}
 	}
-	slices.SortFunc(r.findings, func(a, b proof.Finding) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Policy, b.Policy), cmp.Compare(a.Binding, b.Binding),
-			cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
-	})
+	slices.SortFunc(r.findings, compareFindings)
 	r.findings = slices.Compact(r.findings)
+	// An engine's equal findings are separate violations, which a case may count.
+	for _, f := range r.results {
+		if f.Effect == proof.Passes || f.Effect == proof.Skips {
+			r.quiet = append(r.quiet, f)
+		} else {
+			r.findings = append(r.findings, f)
+		}
+	}
+	slices.SortFunc(r.findings, compareFindings)
+	slices.SortFunc(r.quiet, compareFindings)
 	r.decide()
+}
+
+func compareFindings(a, b proof.Finding) int {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Policy, b.Policy), cmp.Compare(a.Binding, b.Binding),
+		cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Effect, b.Effect))
 }
 
 // admitted counts "already exists", which comes after admission.
@@ -145,6 +177,8 @@ func (r *ruling) decide() {
 	switch code, admitted := r.response.code, r.admitted(r.response) && !r.overruled; {
 	case admitted && len(r.counted(proof.Warns)) > 0:
 		r.verdict = proof.Warned
+	case admitted && len(r.counted(proof.Records)) > 0:
+		r.verdict = proof.Audited
 	case admitted:
 		r.verdict = proof.Admitted
 	case len(r.counted(proof.Denies)) > 0:
@@ -214,7 +248,7 @@ func (r *ruling) exchange() proof.Exchange {
 	return proof.Exchange{
 		Request: r.record(),
 		Answer: proof.Answer{
-			Code: r.response.code, Verdict: r.verdict, Findings: r.findings, Message: r.reason,
+			Code: r.response.code, Verdict: r.verdict, Findings: r.findings, Quiet: r.quiet, Message: r.reason,
 			Volatile: &proof.Payload{Object: redacted(r.response.object), Message: r.response.status.Message, Warnings: r.response.warnings},
 		},
 	}

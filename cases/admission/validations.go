@@ -44,7 +44,7 @@ func (t *trial) namedDenial(answer response) (proof.Finding, bool) {
 // validationFindings asks the tracers, and checks that they agree with the answer.
 func (t *trial) validationFindings(ctx context.Context, r *request, answer response) ([]proof.Finding, error) {
 	named, refused := t.namedDenial(answer)
-	if r.verb == get || !refused && !r.admitted(answer) {
+	if r.verb == get || r.verb == audit || !refused && !r.admitted(answer) {
 		return nil, nil
 	}
 	heard := objections{}

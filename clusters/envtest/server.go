@@ -42,9 +42,12 @@ type Server struct {
 	// Kubernetes is the version that the API server reports.
 	Kubernetes string
 	Components []proof.Component
+	Guests     []Guest
 
-	dir   *scratch.Dir
-	plane *envtest.ControlPlane
+	outfit    string
+	processes []*Process
+	dir       *scratch.Dir
+	plane     *envtest.ControlPlane
 	// alive ends when either program does, with its last words as the cause.
 	alive context.Context
 	died  context.CancelCauseFunc
@@ -220,8 +223,11 @@ func (s *Server) Explain(err error) error {
 	}
 }
 
-// Stop kills both programs, which have nothing worth saving, and removes their files.
+// Stop kills the programs, which have nothing worth saving, and removes their files.
 func (s *Server) Stop() {
+	for _, p := range s.processes {
+		p.Kill()
+	}
 	s.dir.Close()
 	if s.plane.APIServer.Authn != nil {
 		_ = s.plane.APIServer.Stop()

@@ -64,7 +64,9 @@ func (w *World) awaitDefinitions(ctx context.Context) error {
 			return err
 		}
 	}
-	maps.DeleteFunc(want, func(_ schema.GroupVersionKind, served bool) bool { return !served })
+	maps.DeleteFunc(want, func(kind schema.GroupVersionKind, served bool) bool {
+		return !served || slices.Contains(w.adopted, kind.Group)
+	})
 	err := Await(ctx, "the CRDs to be served", func() (bool, error) {
 		if maps.Equal(want, w.customKinds()) {
 			return true, nil
@@ -81,7 +83,7 @@ func (w *World) awaitDefinitions(ctx context.Context) error {
 func (w *World) customKinds() map[schema.GroupVersionKind]bool {
 	custom := map[schema.GroupVersionKind]bool{}
 	for kind := range w.resources {
-		if !w.builtIn[kind] {
+		if !w.builtIn[kind] && !slices.Contains(w.adopted, kind.Group) {
 			custom[kind] = true
 		}
 	}
@@ -150,7 +152,7 @@ func (w *World) CanHost(objects []*source.Node) bool {
 		params := KindOf(object.Get("spec", "paramKind"))
 		return Intercepts(object) && !params.Empty() && !builtInGroup(params.Group) || hasCRDs && object.Is(AdmissionGroup, mutating)
 	})
-	return !relies || len(w.hosted) == 0 || slices.Equal(w.hosted, []string{definitionsDigest(objects)})
+	return !relies || len(w.hosted) == 0 || slices.Equal(w.hosted, []string{DefinitionsDigest(objects)})
 }
 
 // Host records that a suite with these objects is about to run.
@@ -158,12 +160,13 @@ func (w *World) Host(objects []*source.Node) {
 	leavesTrace := slices.ContainsFunc(objects, func(object *source.Node) bool {
 		return IsCRD(object) || Intercepts(object) && object.Get("spec", "paramKind") != nil
 	})
-	if digest := definitionsDigest(objects); leavesTrace && !slices.Contains(w.hosted, digest) {
+	if digest := DefinitionsDigest(objects); leavesTrace && !slices.Contains(w.hosted, digest) {
 		w.hosted = append(w.hosted, digest)
 	}
 }
 
-func definitionsDigest(objects []*source.Node) string {
+// DefinitionsDigest identifies the CRDs among the objects.
+func DefinitionsDigest(objects []*source.Node) string {
 	sum := sha256.New()
 	for _, object := range objects {
 		if IsCRD(object) {

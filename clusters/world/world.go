@@ -39,6 +39,8 @@ type World struct {
 	watchesCRDs bool
 	// hosted is what the server may have cached about earlier suites' CRDs.
 	hosted []string
+	// adopted is the API groups whose CRDs are an engine's.
+	adopted []string
 }
 
 // Open prepares a new server.
@@ -134,6 +136,11 @@ func (w *World) fill(ctx context.Context, r rank, want []*source.Node) error {
 // admission policies. A suite with the same ground can then go on from there and save a reload.
 func (w *World) HoldsOnly(ground []*source.Node) bool {
 	return len(w.unsettled) == 0 && !slices.ContainsFunc(w.changes(ground), func(object *source.Node) bool { return rankOf(object) != policies })
+}
+
+// Holds reports whether exactly these objects are live.
+func (w *World) Holds(objects []*source.Node) bool {
+	return len(w.unsettled) == 0 && len(w.changes(objects)) == 0
 }
 
 // changes lists the objects that must be written or removed.

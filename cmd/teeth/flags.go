@@ -28,6 +28,7 @@ func (s *selection) addClusterFlags(cmd *cobra.Command) {
 	flags.StringVar(&s.CNI, "cni", "cilium", "the network plugin; none is a control in which no network policy is enforced")
 	flags.StringSliceVar(&s.Kubernetes, "kubernetes", nil, "minor `versions` to run on, such as 1.36,1.37 (default: the newest)")
 	flags.StringVar(&s.Assets, "assets", "", "a `folder` with your own kube-apiserver and etcd (default: $KUBEBUILDER_ASSETS)")
+	flags.BoolVar(&s.AllowEgress, "allow-egress", false, "let the policies of an engine reach registries and services beyond this machine")
 	flags.IntVar(&s.Jobs, "jobs", 0, "how many suites run at once, each on its own server (default 4)")
 }
 

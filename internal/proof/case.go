@@ -2,7 +2,11 @@
 // observations and mutants.
 package proof
 
-import "github.com/proof-of-teeth/teeth/internal/source"
+import (
+	"fmt"
+
+	"github.com/proof-of-teeth/teeth/internal/source"
+)
 
 // Verdict is what a judge made of a case.
 type Verdict string
@@ -14,6 +18,20 @@ const (
 	Denied   Verdict = "denied"
 	Errored  Verdict = "errored"
 	Invalid  Verdict = "invalid"
+	// Audited means admitted without a warning, and recorded by an engine.
+	Audited Verdict = "audited"
+)
+
+// The verdicts of admission cases that speak of one policy or rule, whatever the others did.
+const (
+	// Violated means that it objected, with any action.
+	Violated Verdict = "violated"
+	// Satisfied means that it applied and did not object.
+	Satisfied Verdict = "satisfied"
+	// Exempt means that it did not apply.
+	Exempt Verdict = "exempt"
+	// Spared means satisfied or exempt, which not every engine tells apart.
+	Spared Verdict = "spared"
 )
 
 // CaseStatus says whether a case met its expectation.
@@ -54,6 +72,14 @@ type Observation struct {
 type Note struct {
 	source.Position
 	Text string `json:"text"`
+}
+
+// Remark is a note on the part of an object at path, or on the nearest part above it that is written.
+func Remark(object *source.Node, path source.Path, format string, args ...any) Note {
+	for len(path) > 0 && object.At(path) == nil {
+		path = path[:len(path)-1]
+	}
+	return Note{Position: object.PositionOf(path), Text: fmt.Sprintf(format, args...)}
 }
 
 // Component is a program that gave verdicts.

@@ -31,6 +31,8 @@ type Answer struct {
 	Verdict Verdict `json:"verdict,omitempty"`
 	// Findings lists every policy rule that objected, not only the one that the server named.
 	Findings []Finding `json:"findings,omitempty"`
+	// Quiet lists the rules of an engine that matched and did not object.
+	Quiet []Finding `json:"quiet,omitempty"`
 	// Message is the server's reason for a refusal that no policy decided.
 	Message string `json:"message,omitempty"`
 	// Volatile is the answer word for word.
@@ -53,6 +55,11 @@ const (
 	Warns  Effect = "warn"
 	// Audits means that the rule objected and the client was not told.
 	Audits Effect = "audit"
+	// Records means that the rule objected, the client was not told, and the engine's record of it was read.
+	Records Effect = "record"
+	// Passes means that the rule was met or made its change, and Skips that a precondition or an exception set it aside.
+	Passes Effect = "pass"
+	Skips  Effect = "skip"
 	// FailsClosed means that the rule could not be evaluated and the request was refused.
 	FailsClosed Effect = "fail-closed"
 	// FailsOpen means that the rule could not be evaluated and did not stop the request.
@@ -68,6 +75,8 @@ type Finding struct {
 	Binding string `json:"binding,omitempty"`
 	// Rule is the rule's path in the policy.
 	Rule string `json:"rule,omitempty"`
+	// Name is the rule's name, where the policy language gives it one.
+	Name string `json:"name,omitempty"`
 	source.Position
 	Message string `json:"message"`
 	// UnderTest is false for a policy from `setup`, whose findings meet no expectation.

@@ -1,6 +1,7 @@
-package admission
+package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,13 +13,14 @@ import (
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
 
-// miss says which part of the match at path leaves the request out, if one does.
-func (t *trial) miss(object *source.Node, at source.Path, r *request) []proof.Note {
+// Miss says which part of the match at path leaves the request out, if one
+// does. The match is written as a ValidatingAdmissionPolicy's.
+func (r Request) Miss(object *source.Node, at source.Path) []proof.Note {
 	match := object.At(at)
 	say := func(path source.Path, format string, args ...any) []proof.Note {
-		return []proof.Note{note(object, path, "%s does not match: %s", object.Ref(), fmt.Sprintf(format, args...))}
+		return []proof.Note{proof.Remark(object, path, "%s does not match: %s", object.Ref(), fmt.Sprintf(format, args...))}
 	}
-	if r.verb == get {
+	if r.Operation == "GET" {
 		return say(at, "admission never sees a get")
 	}
 
@@ -38,19 +40,19 @@ func (t *trial) miss(object *source.Node, at source.Path, r *request) []proof.No
 		}
 	}
 
-	namespace := t.named("Namespace", r.resource.Namespace(r.object))
-	if r.object.Is("", "Namespace") {
-		namespace = r.object
+	namespace := r.Namespace
+	if r.Object.Is("", "Namespace") {
+		namespace = r.Object
 	}
 	own := labels.Merge(labelsOf(namespace), labels.Set{"kubernetes.io/metadata.name": namespace.Ref().Name})
-	if selector, ok := selects(match.Get("namespaceSelector"), own); namespace != nil && !ok {
+	if selector, ok := Selects(match.Get("namespaceSelector"), own); namespace != nil && !ok {
 		return say(at.Key("namespaceSelector"), "its namespaceSelector wants %s, which namespace %q does not meet", selector, namespace.Ref().Name)
 	}
-	sets := []labels.Set{labelsOf(r.body), labelsOf(r.object)}
-	if r.subresource == scale {
+	sets := []labels.Set{labelsOf(r.Body), labelsOf(r.Object)}
+	if r.Subresource == "scale" {
 		sets = []labels.Set{nil} // a Scale has none of its workload's labels
 	}
-	if selector, ok := selects(match.Get("objectSelector"), sets...); !ok {
+	if selector, ok := Selects(match.Get("objectSelector"), sets...); !ok {
 		return say(at.Key("objectSelector"), "its objectSelector wants %s, which the object's labels do not meet", selector)
 	}
 	return nil
@@ -65,7 +67,7 @@ func weight(gaps []string) int {
 }
 
 // gaps lists the ways in which one resource rule misses the request.
-func (r *request) gaps(rule *source.Node) []string {
+func (r Request) gaps(rule *source.Node) []string {
 	var gaps []string
 	check := func(key, value string, wildcards ...string) {
 		listed := rule.Get(key).Texts()
@@ -73,18 +75,18 @@ func (r *request) gaps(rule *source.Node) []string {
 			gaps = append(gaps, fmt.Sprintf("its %s are %s, not %q", key, rule.Get(key).Compact(), value))
 		}
 	}
-	check("apiGroups", r.resource.Group, "*")
-	check("apiVersions", r.resource.Version, "*")
-	check("operations", strings.ToUpper(string(r.verb)), "*")
-	if name := r.resource.Resource; r.subresource == "" {
+	check("apiGroups", r.Resource.Group, "*")
+	check("apiVersions", r.Resource.Version, "*")
+	check("operations", cmp.Or(r.Operation, "CREATE"), "*")
+	if name := r.Resource.Resource; r.Subresource == "" {
 		check("resources", name, "*", "*/*", name+"/*")
 	} else {
-		check("resources", name+"/"+r.subresource, "*/*", name+"/*", "*/"+r.subresource)
+		check("resources", name+"/"+r.Subresource, "*/*", name+"/*", "*/"+r.Subresource)
 	}
 	if len(rule.Get("resourceNames").Elements()) > 0 {
-		check("resourceNames", r.object.Ref().Name)
+		check("resourceNames", r.Object.Ref().Name)
 	}
-	if scope := rule.Get("scope").Text(); scope == "Cluster" && r.resource.Namespaced || scope == "Namespaced" && !r.resource.Namespaced {
+	if scope := rule.Get("scope").Text(); scope == "Cluster" && r.Resource.Namespaced || scope == "Namespaced" && !r.Resource.Namespaced {
 		gaps = append(gaps, "its scope is "+scope)
 	}
 	return gaps
@@ -92,8 +94,8 @@ func (r *request) gaps(rule *source.Node) []string {
 
 func labelsOf(object *source.Node) labels.Set { return object.Get("metadata", "labels").Strings() }
 
-// selects reports whether the selector takes any of the sets.
-func selects(written *source.Node, sets ...labels.Set) (labels.Selector, bool) {
+// Selects reports whether the selector takes any of the sets.
+func Selects(written *source.Node, sets ...labels.Set) (labels.Selector, bool) {
 	var decoded metav1.LabelSelector
 	if written.Decode(&decoded) != nil {
 		return nil, true
