@@ -94,6 +94,8 @@ func (p *prover) review() {
 		case p.skips[c.Name] != "":
 			c.Status, c.Detail = proof.Skipped, p.skips[c.Name]
 			p.setAside[c.Name] = true
+		case c.Status == proof.Skipped && c.Observed == proof.Invalid:
+			p.setAside[c.Name] = true
 		case p.origin == nil || c.Status != proof.Failed:
 		case c.Observed == proof.Invalid:
 			_, why, _ := strings.Cut(c.Detail, string(proof.Invalid)+": ")

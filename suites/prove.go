@@ -77,7 +77,7 @@ func (p *prover) baseline(ctx context.Context) {
 				c := byName[o.Case]
 				c.Status, c.Observed, c.Detail, c.Causes, c.Diff, c.Record = o.Status, o.Observed, o.Detail, o.Causes, o.Diff, o.Record
 				c.Cluster = string(p.bench.clusters[stage].Name)
-				p.skipped[part] = p.skipped[part] || o.Status == proof.Skipped
+				p.skipped[part] = p.skipped[part] || o.Status == proof.Skipped && o.Observed != proof.Invalid
 			}
 		}
 	}

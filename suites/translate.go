@@ -82,6 +82,7 @@ func digestOf(tests []*source.Node) string {
 
 // document is the draft as a suite file would have it.
 func document(draft importers.Suite, from *source.Node) *source.Node {
+	draft = hoistGiven(draft)
 	var rows []*source.Node
 	names := uniqueNames{}
 	for _, c := range draft.Cases {
@@ -94,6 +95,24 @@ func document(draft importers.Suite, from *source.Node) *source.Node {
 	}
 	return cases.Row("apiVersion", apiVersion, "kind", "Suite", "name", draft.Name, "imported", from,
 		"policies", importers.List(draft.Policies...), "setup", importers.List(draft.Setup...), "cases", importers.List(rows...)).PlacedAt(draft.At)
+}
+
+// hoistGiven makes setup of what every case is given.
+func hoistGiven(draft importers.Suite) importers.Suite {
+	var shared *source.Node
+	for _, c := range draft.Cases {
+		if given := c.Row.Get("given"); c.Skip == "" {
+			if given == nil || shared != nil && !given.Equal(shared) {
+				return draft
+			}
+			shared = given
+		}
+	}
+	draft.Setup = slices.Concat(draft.Setup, shared.Elements())
+	for i, c := range draft.Cases {
+		draft.Cases[i].Row = c.Row.Without(source.Keys("given"))
+	}
+	return draft
 }
 
 // uniqueNames numbers the names that are taken twice, which other tools allow.

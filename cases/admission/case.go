@@ -31,6 +31,8 @@ type admissionCase struct {
 	as          identity
 	// objects are what a create sends, and otherwise what exists beforehand. Each is one request.
 	objects []*source.Node
+	// given is more setup, for this case alone.
+	given []*source.Node
 	// written is the key under which the case names its objects, and named its value.
 	written, named *source.Node
 	// edits change what an update sends.
@@ -38,6 +40,7 @@ type admissionCase struct {
 
 	by      string
 	message *regexp.Regexp
+	tallies []tally
 	// assertions hold the paths and values of `has`, and the paths of `lacks`.
 	assertions []source.Edit
 }
@@ -54,6 +57,8 @@ func (j *judge) Add(common proof.Case, written string, r source.Reader) {
 		by:          r.Text("by"),
 		message:     r.Pattern("message"),
 		assertions:  r.Edits("has", "lacks"),
+		tallies:     readTallies(r),
+		given:       j.readGiven(r),
 	}
 	c.checkKeys(r)
 	if names := j.policyNames(); c.by != "" && !slices.Contains(names, c.by) {
@@ -97,6 +102,7 @@ func (c *admissionCase) checkKeys(r source.Reader) {
 	only(c.Expect != proof.Admitted && c.Expect != proof.Invalid, "where a policy is expected to deny, warn or fail", "by")
 	only(!admitted || effects[c.Expect] != "", "where a refusal or a warning is expected", "message")
 	only(admitted && c.verb != remove && c.verb != audit, "where an object is expected to be admitted or read", "has", "lacks")
+	only(c.Expect == proof.Violated || slices.Contains(objecting, effects[c.Expect]), "where a policy is expected to object", "violations")
 	only(c.verb != audit, "where a request is sent", "as")
 	if slices.Contains(ruleVerdicts, c.Expect) {
 		r.Require("by", "POLICY/RULE")

@@ -44,7 +44,7 @@ func (st *stage) Open(ctx context.Context, fleet *clusters.Fleet) (cases.Session
 func (s *session) borrow(ctx context.Context) (err error) {
 	suite, needed := s.judge.suite, s.judge.engines()
 	*s = session{stage: s.stage, fleet: s.fleet, existing: s.stage.existing(), rejected: map[source.Ref]error{}, grants: []*source.Node{defaultGrant}}
-	if s.server, err = s.fleet.BorrowServer(ctx, slices.Concat(suite.Policies, suite.Setup), s.ground(), needed...); err != nil {
+	if s.server, err = s.fleet.BorrowServer(ctx, slices.Concat(suite.Policies, s.setup()), s.ground(), needed...); err != nil {
 		if errors.As(err, new(*world.Refusal)) {
 			return s.fault(err, suite.Policies)
 		}
@@ -112,7 +112,7 @@ func (s *session) objects(policies []*source.Node) []*source.Node {
 		}
 		s.sent = world.Demanding(s.sent)
 	}
-	return world.Surround(slices.Concat(policies, s.judge.suite.Setup, s.existing, s.grants), s.sent)
+	return world.Surround(slices.Concat(policies, s.setup(), s.existing, s.grants), s.sent)
 }
 
 // beforePolicies leaves out whatever would judge the objects that are meant to exist first.

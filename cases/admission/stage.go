@@ -36,7 +36,9 @@ func (j *judge) Plan() ([]cases.Stage, error) {
 		if err != nil {
 			return nil, err
 		}
-		i := slices.IndexFunc(stages, func(st *stage) bool { return st.allows(claims) })
+		i := slices.IndexFunc(stages, func(st *stage) bool {
+			return st.allows(claims) && slices.EqualFunc(st.cases[0].given, c.given, (*source.Node).Equal)
+		})
 		if i < 0 {
 			i, stages = len(stages), append(stages, &stage{judge: j, claims: map[source.Ref]*source.Node{}})
 		}
@@ -65,7 +67,7 @@ func (j *judge) claims(c *admissionCase) (map[source.Ref]*source.Node, error) {
 	claims := map[source.Ref]*source.Node{}
 	for _, object := range c.objects {
 		ref := object.Ref().Placed()
-		given := findRef(slices.Concat(j.suite.Policies, j.suite.Setup), ref)
+		given := findRef(slices.Concat(j.suite.Policies, j.suite.Setup, c.given), ref)
 		switch {
 		case c.verb == create && given != nil && len(c.assertions) > 0:
 			return nil, c.written.Errorf("give the case's object another name, with `set: {metadata.name: ...}`",
