@@ -6,6 +6,8 @@ import (
 	"github.com/proof-of-teeth/teeth/cases/network"
 	"github.com/proof-of-teeth/teeth/cases/release"
 	"github.com/proof-of-teeth/teeth/cases/telemetry"
+	"github.com/proof-of-teeth/teeth/suites/importers"
+	"github.com/proof-of-teeth/teeth/suites/importers/kaptest"
 )
 
 // kinds is every kind of case.
@@ -14,4 +16,9 @@ var kinds = []*cases.Kind{
 	&admission.Kind,
 	&release.Kind,
 	&telemetry.Kind,
+}
+
+// tools is every tool whose tests are taken as they are.
+var tools = []*importers.Importer{
+	&kaptest.Importer,
 }

@@ -19,7 +19,7 @@ import (
 
 // Options says what to prove and how. The zero value proves the suites below the current folder.
 type Options struct {
-	// Targets are suite files, folders to search for them, and names of built-in suites.
+	// Targets are suite files, other tools' test files, folders to search for them, and names of built-in suites.
 	Targets []string
 	// Values override the `values` of the suites that declare them.
 	Values map[string]string
@@ -31,6 +31,8 @@ type Options struct {
 	MinScore *float64
 	// AllowSkips lets a run pass although this machine cannot judge some cases.
 	AllowSkips bool
+	// AllowEgress lets the policies of an engine reach registries and services beyond this machine.
+	AllowEgress bool
 	// Isolate tries each mutant alone and unaltered, on one server.
 	Isolate bool
 
@@ -66,12 +68,16 @@ func Load(options Options) (*Plan, error) {
 		return nil, err
 	}
 	var faults []error
+	var loaded []*suite
 	for _, at := range found {
-		s, err := load(at, options.Values)
-		if err == nil {
-			err = p.add(s)
-		}
-		faults = append(faults, err)
+		more, err := loadAll(at, options.Values)
+		loaded, faults = append(loaded, more...), append(faults, err)
+	}
+	loaded, err = withoutTwins(loaded)
+	faults = append(faults, err)
+	tellApart(loaded)
+	for _, s := range loaded {
+		faults = append(faults, p.add(s))
 	}
 	if err := errors.Join(faults...); err != nil {
 		return nil, err
