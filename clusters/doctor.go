@@ -8,6 +8,8 @@ import (
 
 	"github.com/proof-of-teeth/teeth/clusters/components"
 	"github.com/proof-of-teeth/teeth/clusters/envtest"
+	"github.com/proof-of-teeth/teeth/clusters/kind"
+	"github.com/proof-of-teeth/teeth/clusters/packets"
 	"github.com/proof-of-teeth/teeth/clusters/sandbox"
 )
 
@@ -48,10 +50,14 @@ func Examine(ctx context.Context, store components.Store) []Check {
 		}
 		checks = append(checks, Check{Missing, c.String(), detail})
 	}
-	if lack := sandbox.Lacks(sandbox.Cilium); lack != "" {
-		return append(checks, Check{Missing, "sandbox", lack})
+	return append(checks, examineCluster(Sandbox, sandbox.Lacks(packets.Cilium), "Linux, root, clang and the network tools"), examineCluster(Kind, kind.Lacks(), "Docker"))
+}
+
+func examineCluster(name Name, lack, needs string) Check {
+	if lack != "" {
+		return Check{Missing, string(name), lack}
 	}
-	return append(checks, Check{Present, "sandbox", "Linux, root, clang and the network tools"})
+	return Check{Present, string(name), needs}
 }
 
 func examineAssets(ctx context.Context, store components.Store) Check {

@@ -8,6 +8,8 @@ import (
 	"github.com/proof-of-teeth/teeth/clusters/components"
 	"github.com/proof-of-teeth/teeth/clusters/engine"
 	"github.com/proof-of-teeth/teeth/clusters/envtest"
+	"github.com/proof-of-teeth/teeth/clusters/kind"
+	"github.com/proof-of-teeth/teeth/clusters/packets"
 	"github.com/proof-of-teeth/teeth/clusters/sandbox"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
@@ -21,12 +23,13 @@ const (
 	Auto    Name = "auto"
 	Envtest Name = "envtest"
 	Sandbox Name = "sandbox"
+	Kind    Name = "kind"
 	// None stands for no cluster at all, where a case needs none.
 	None Name = "none"
 )
 
 // Names lists what --cluster accepts, from the lightest.
-var Names = []Name{Auto, Envtest, Sandbox}
+var Names = []Name{Auto, Envtest, Sandbox, Kind}
 
 // Description says what gave a session's verdicts.
 type Description struct {
@@ -42,14 +45,16 @@ type Fleet struct {
 	Minor  string
 	Choice Name
 	// Plugin wires the pods of network cases.
-	Plugin sandbox.Plugin
+	Plugin packets.Plugin
 	// Egress lets the policies of an engine reach beyond this machine.
 	Egress bool
 
+	// Kind says how a kind cluster is made.
+	Kind kind.Settings
+
 	servers envtest.Pool
-	// sandbox is lent to one suite at a time, under its lock: starting a second takes longer than waiting.
-	sandbox     *sandbox.Sandbox
-	sandboxLock sync.Mutex
+	sandbox loan[*sandbox.Sandbox]
+	kind    loan[*kind.Cluster]
 	mu          sync.Mutex
 	fetched     map[string]func() (components.Installed, error)
 }
@@ -72,6 +77,13 @@ func (f *Fleet) component(ctx context.Context, c components.Component) (componen
 // is empty, or holds exactly the ground and an earlier suite's admission policies.
 // Its guests are the given engines, in that order, and hold no policy.
 func (f *Fleet) BorrowServer(ctx context.Context, objects, ground []*source.Node, engines ...*engine.Engine) (*envtest.Server, error) {
+	if f.Choice == Kind {
+		cluster, err := f.BorrowKind(ctx, objects)
+		if err != nil {
+			return nil, err
+		}
+		return cluster.Server, nil
+	}
 	programs, err := f.component(ctx, components.Kubernetes(f.Minor))
 	if err != nil {
 		return nil, err
@@ -84,48 +96,50 @@ func (f *Fleet) BorrowServer(ctx context.Context, objects, ground []*source.Node
 }
 
 // ReturnServer gives a sound server back for the next suite.
-func (f *Fleet) ReturnServer(s *envtest.Server) { f.servers.Return(s) }
-
-// BorrowSandbox returns the sandbox, once no other suite has it.
-func (f *Fleet) BorrowSandbox(ctx context.Context) (_ *sandbox.Sandbox, err error) {
-	if f.sandboxLock.Lock(); f.sandbox == nil {
-		if f.sandbox, err = f.startSandbox(ctx); err != nil {
-			f.sandboxLock.Unlock()
-			return nil, err
-		}
+func (f *Fleet) ReturnServer(s *envtest.Server) {
+	if f.Choice == Kind {
+		f.ReturnKind(true)
+		return
 	}
-	return f.sandbox, nil
+	f.servers.Return(s)
 }
 
-func (f *Fleet) startSandbox(ctx context.Context) (*sandbox.Sandbox, error) {
-	programs, err := f.component(ctx, components.Kubernetes(f.Minor))
-	if err != nil {
-		return nil, err
+// DropServer stops a server that is no longer sound.
+func (f *Fleet) DropServer(s *envtest.Server) {
+	if f.Choice == Kind {
+		f.ReturnKind(false)
+		return
 	}
-	cilium, err := f.component(ctx, components.Cilium())
-	if err != nil {
-		return nil, err
-	}
-	server, err := envtest.Start(ctx, programs)
-	if err != nil {
-		return nil, err
-	}
-	return sandbox.Start(ctx, server, cilium, f.Plugin)
+	s.Stop()
 }
 
-// ReturnSandbox gives the sandbox back. One that is not sound is stopped.
-func (f *Fleet) ReturnSandbox(sound bool) {
-	defer f.sandboxLock.Unlock()
-	if !sound {
-		f.sandbox.Stop()
-		f.sandbox = nil
+// Lightest is the cluster that answers a case which needs at least the given one.
+func (f *Fleet) Lightest(least Name) Name {
+	if f.Choice == Kind {
+		return Kind
+	}
+	return least
+}
+
+// Lacks says what this machine lacks for Lightest(least), and how to get it. It is empty if nothing.
+func (f *Fleet) Lacks(least Name) string {
+	switch f.Lightest(least) {
+	case Kind:
+		return kind.Lacks()
+	case Sandbox:
+		return sandbox.Lacks(f.Plugin)
+	default:
+		return ""
 	}
 }
 
 // Close stops every cluster that has been returned.
 func (f *Fleet) Close() {
 	f.servers.Close()
-	if f.sandbox != nil {
-		f.sandbox.Stop()
+	f.sandbox.close()
+	if f.Kind.Keep != nil && f.kind.running {
+		f.kind.cluster.Keep()
+	} else {
+		f.kind.close()
 	}
 }

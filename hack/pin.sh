@@ -2,7 +2,7 @@
 # Writes the pin of a component: hack/pin.sh NAME MODULE VERSION PACKAGE...
 #   hack/pin.sh kube-apiserver-1.37 k8s.io/kubernetes v1.37.2 cmd/kube-apiserver
 # PACKAGE is a main package, relative to the module. A component that is assembled
-# from libraries has none: its main.go is NAME.main among the pins.
+# from libraries has none: its main.go is NAME.main among the pins. The probe's source is in fixtures.
 set -eu
 name=$1 module=$2 version=$3
 shift 3
@@ -10,7 +10,12 @@ pins=$(cd "$(dirname "$0")/../clusters/components/pins" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-go mod init "pins/$name"
+if [ "$name" = probe ]; then
+	go mod init github.com/proof-of-teeth/teeth
+	mkdir fixtures && cp -R "$pins/../../../fixtures/probe" fixtures
+else
+	go mod init "pins/$name"
+fi
 go mod edit -require "$module@$version"
 
 # A dependency's replace lines do not count, so repeat them. Kubernetes points

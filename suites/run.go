@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/proof-of-teeth/teeth/clusters"
-	"github.com/proof-of-teeth/teeth/clusters/sandbox"
+	"github.com/proof-of-teeth/teeth/clusters/packets"
 	"github.com/proof-of-teeth/teeth/reports"
 )
 
@@ -38,7 +38,7 @@ func (p *Plan) Run(ctx context.Context) *reports.Evidence {
 }
 
 func (p *Plan) fleet(minor string) *clusters.Fleet {
-	return &clusters.Fleet{Store: p.store, Minor: minor, Choice: clusters.Name(p.options.Cluster), Plugin: sandbox.Plugin(p.options.CNI), Egress: p.options.AllowEgress}
+	return &clusters.Fleet{Store: p.store, Kind: p.kind, Minor: minor, Choice: clusters.Name(p.options.Cluster), Plugin: packets.Plugin(p.options.CNI), Egress: p.options.AllowEgress}
 }
 
 func (p *Plan) proveAll(ctx context.Context, fleet *clusters.Fleet) []reports.Suite {

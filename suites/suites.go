@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/proof-of-teeth/teeth/clusters"
 	"github.com/proof-of-teeth/teeth/clusters/components"
-	"github.com/proof-of-teeth/teeth/clusters/sandbox"
+	"github.com/proof-of-teeth/teeth/clusters/kind"
+	"github.com/proof-of-teeth/teeth/clusters/packets"
 	"github.com/proof-of-teeth/teeth/internal/source"
 	"github.com/proof-of-teeth/teeth/reports"
 )
@@ -40,6 +42,10 @@ type Options struct {
 	Cluster string
 	// CNI is "cilium" by default. With "none" no plugin enforces network policies, as a control.
 	CNI string
+	// Kind is a file of settings for kind clusters. The default is TEETH_KIND.
+	Kind string
+	// Keep, if set, leaves a kind cluster running, and is told its name and its kubeconfig's path.
+	Keep func(name, kubeconfig string)
 	// Kubernetes lists minor versions, such as "1.37". The default is the newest that is pinned.
 	Kubernetes []string
 	// Assets is a folder with the kube-apiserver and etcd to use. The default is KUBEBUILDER_ASSETS.
@@ -54,6 +60,7 @@ type Options struct {
 type Plan struct {
 	options Options
 	store   components.Store
+	kind kind.Settings
 	suites  []*suite
 }
 
@@ -94,7 +101,7 @@ func Load(options Options) (*Plan, error) {
 func (p *Plan) settle() (err error) {
 	o := &p.options
 	o.Mutants, o.Cluster, o.Jobs = cmp.Or(o.Mutants, reports.RuleMutants), cmp.Or(o.Cluster, string(clusters.Auto)), cmp.Or(o.Jobs, 4)
-	o.CNI = cmp.Or(o.CNI, string(sandbox.Cilium))
+	o.CNI = cmp.Or(o.CNI, string(packets.Cilium))
 	if o.Isolate {
 		o.Jobs = 1
 	}
@@ -105,7 +112,7 @@ func (p *Plan) settle() (err error) {
 	faults := []error{
 		oneOf("--mutants", o.Mutants, reports.NoMutants, reports.RuleMutants, reports.AllMutants),
 		oneOf("--cluster", clusters.Name(o.Cluster), clusters.Names...),
-		oneOf("--cni", sandbox.Plugin(o.CNI), sandbox.Cilium, sandbox.NoPlugin),
+		oneOf("--cni", packets.Plugin(o.CNI), packets.Cilium, packets.NoPlugin),
 	}
 	for i, minor := range o.Kubernetes {
 		o.Kubernetes[i] = strings.TrimPrefix(strings.TrimSpace(minor), "v")
@@ -122,7 +129,9 @@ func (p *Plan) settle() (err error) {
 	if p.store, err = components.NewStore(o.Assets, o.Progress); err != nil {
 		return err
 	}
-	return errors.Join(append(faults, p.settleVersions())...)
+	p.kind, err = kind.ReadSettings(cmp.Or(o.Kind, os.Getenv("TEETH_KIND")))
+	p.kind.Keep = o.Keep
+	return errors.Join(append(faults, err, p.settleVersions())...)
 }
 
 func oneOf[T ~string](flag string, value T, choices ...T) error {

@@ -65,6 +65,10 @@ func (s *session) newRequest(ctx context.Context, c *admissionCase, object *sour
 		return r, nil
 	}
 	r.body = stored.object.Without(source.Keys("metadata", "managedFields"))
+	if slices.Contains([]string{"", "apps", "batch"}, resource.Group) {
+		// On a whole cluster a controller may write its status meanwhile, and a conflict is no verdict.
+		r.body = r.body.Without(source.Keys("metadata", "resourceVersion"))
+	}
 	for _, edit := range c.edits {
 		if edited, err := edit.Apply(r.body); err == nil {
 			r.body = edited

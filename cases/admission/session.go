@@ -32,6 +32,12 @@ type session struct {
 }
 
 func (st *stage) Open(ctx context.Context, fleet *clusters.Fleet) (cases.Session, error) {
+	if lack := fleet.Lacks(clusters.Envtest); lack != "" {
+		return nil, &cases.Skip{Reason: lack}
+	}
+	if needed := st.judge.engines(); len(needed) > 0 && fleet.Choice == clusters.Kind {
+		return nil, &cases.Skip{Reason: needed[0].Name + " runs only beside envtest; leave out `--cluster kind`"}
+	}
 	s := &session{stage: st, fleet: fleet}
 	if err := s.borrow(ctx); err != nil {
 		s.Close()
@@ -66,7 +72,7 @@ func (s *session) renew(ctx context.Context) error {
 	if !s.spent {
 		return nil
 	}
-	s.server.Stop()
+	s.fleet.DropServer(s.server)
 	if err := s.borrow(ctx); err != nil {
 		s.broken = true
 		return errors.New(err.Error()) // whatever it was, the session cannot go on
@@ -131,7 +137,7 @@ func beforePolicies(objects, policies []*source.Node) []*source.Node {
 }
 
 func (s *session) Cluster() clusters.Description {
-	return clusters.Description{Name: clusters.Envtest, Kubernetes: s.server.Kubernetes, Components: s.server.Components}
+	return clusters.Description{Name: s.fleet.Lightest(clusters.Envtest), Kubernetes: s.server.Kubernetes, Components: s.server.Components}
 }
 
 func (s *session) Try(ctx context.Context, variant cases.Variant) ([]proof.Observation, error) {
@@ -193,7 +199,7 @@ func (s *session) Close() {
 	switch {
 	case s.server == nil:
 	case s.broken || s.spent:
-		s.server.Stop()
+		s.fleet.DropServer(s.server)
 	default:
 		s.fleet.ReturnServer(s.server)
 	}

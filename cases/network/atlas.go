@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/proof-of-teeth/teeth/clusters/sandbox"
+	"github.com/proof-of-teeth/teeth/clusters/packets"
 	"github.com/proof-of-teeth/teeth/clusters/world"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
@@ -19,14 +19,14 @@ import (
 // atlas is all that a suite's cases can name.
 type atlas struct {
 	workloads []*workload
-	services  []sandbox.Service
-	hosts     map[sandbox.Place][]sandbox.Port
-	names     map[string]sandbox.Place
+	services  []packets.Service
+	hosts     map[packets.Place][]packets.Port
+	names     map[string]packets.Place
 }
 
 // workload is one of the user's objects, and the probe pod that stands for it.
 type workload struct {
-	sandbox.Pod
+	packets.Pod
 	ref source.Ref
 	// onHost pods share the node's network, where no network policy applies.
 	onHost, builtIn bool
@@ -40,8 +40,8 @@ var (
 		serviceAccountName: coredns, containers: [{ports: [{name: dns, containerPort: 53, protocol: UDP}, {name: dns-tcp, containerPort: 53}]}]}}`)
 	dnsService = world.Object(`{apiVersion: v1, kind: Service, metadata: {name: kube-dns, namespace: kube-system, labels: {k8s-app: kube-dns}}, spec: {
 		selector: {k8s-app: kube-dns}, ports: [{name: dns, port: 53, protocol: UDP}, {name: dns-tcp, port: 53}]}}`)
-	apiService = sandbox.Service{Namespace: "default", Name: "kubernetes", Ports: []sandbox.ServicePort{{
-		Port: sandbox.Port{Name: "https", Number: 443, Protocol: proof.TCP}, Backends: []sandbox.Backend{{Place: sandbox.APIServer, Port: sandbox.APIServerPort}},
+	apiService = packets.Service{Namespace: "default", Name: "kubernetes", Ports: []packets.ServicePort{{
+		Port: packets.Port{Name: "https", Number: 443, Protocol: proof.TCP}, Backends: []packets.Backend{{Place: packets.APIServer, Port: packets.APIServerPort}},
 	}}}
 )
 
@@ -58,13 +58,13 @@ func podTemplate(object *source.Node) *source.Node {
 }
 
 func newAtlas(objects []*source.Node) (*atlas, error) {
-	a := &atlas{hosts: map[sandbox.Place][]sandbox.Port{}, names: map[string]sandbox.Place{}}
+	a := &atlas{hosts: map[packets.Place][]packets.Port{}, names: map[string]packets.Place{}}
 	for _, object := range objects {
 		if err := a.addWorkload(object); err != nil {
 			return nil, err
 		}
 	}
-	if !slices.ContainsFunc(a.workloads, func(w *workload) bool { return w.Namespace == "kube-system" && w.Labels["k8s-app"] == "kube-dns" }) {
+	if !slices.ContainsFunc(a.workloads, func(w *workload) bool { return w.IsDNS() }) {
 		_ = a.addWorkload(dnsPod) // it is sound
 		a.workloads[len(a.workloads)-1].builtIn = true
 	}
@@ -99,7 +99,7 @@ func (a *atlas) addWorkload(object *source.Node) error {
 		return written.Errorf("correct the field's type; put quotes around a label such as true or 1", "%s cannot be read: %v", object.Ref(), err)
 	}
 	ref, spec := object.Ref().Placed(), template.Spec
-	w := &workload{ref: ref, onHost: spec.HostNetwork, Pod: sandbox.Pod{
+	w := &workload{ref: ref, onHost: spec.HostNetwork, Pod: packets.Pod{
 		Namespace: ref.Namespace, Name: ref.Name, ServiceAccount: cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount),
 		Labels: labels.Merge(controllerLabels(ref), template.Labels),
 	}}
@@ -109,11 +109,11 @@ func (a *atlas) addWorkload(object *source.Node) error {
 	sidecars := slices.DeleteFunc(spec.InitContainers, func(c corev1.Container) bool { return c.RestartPolicy == nil })
 	for _, container := range slices.Concat(spec.Containers, sidecars) {
 		for _, port := range container.Ports {
-			if slices.ContainsFunc(w.Ports, func(other sandbox.Port) bool { return other.Name == port.Name }) {
+			if slices.ContainsFunc(w.Ports, func(other packets.Port) bool { return other.Name == port.Name }) {
 				port.Name = "" // the first of a name is the one that Kubernetes finds
 			}
 			if port.Protocol != corev1.ProtocolSCTP {
-				w.Ports = append(w.Ports, sandbox.Port{Name: port.Name, Number: int(port.ContainerPort), Protocol: protocol(port.Protocol)})
+				w.Ports = append(w.Ports, packets.Port{Name: port.Name, Number: int(port.ContainerPort), Protocol: protocol(port.Protocol)})
 			}
 		}
 	}
@@ -138,21 +138,21 @@ func (a *atlas) addServices(services []corev1.Service) {
 	// Declaring ports is optional. A pod that declares none is taken to listen where its Services say.
 	silent := slices.DeleteFunc(slices.Clone(a.workloads), func(w *workload) bool { return len(w.Ports) > 0 })
 	for _, s := range services {
-		service := sandbox.Service{Namespace: s.Namespace, Name: s.Name, Labels: s.Labels, Selector: s.Spec.Selector, Headless: s.Spec.ClusterIP == corev1.ClusterIPNone}
+		service := packets.Service{Namespace: s.Namespace, Name: s.Name, Labels: s.Labels, Selector: s.Spec.Selector, Headless: s.Spec.ClusterIP == corev1.ClusterIPNone}
 		for _, p := range s.Spec.Ports {
-			port := sandbox.ServicePort{Port: sandbox.Port{Name: p.Name, Number: int(p.Port), Protocol: protocol(p.Protocol)}}
+			port := packets.ServicePort{Port: packets.Port{Name: p.Name, Number: int(p.Port), Protocol: protocol(p.Protocol)}, Target: p.TargetPort}
 			for _, w := range a.workloads {
 				if w.onHost || w.Namespace != s.Namespace || len(s.Spec.Selector) == 0 || !labels.SelectorFromSet(s.Spec.Selector).Matches(labels.Set(w.Labels)) {
 					continue
 				}
-				target := sandbox.Port{Number: cmp.Or(int(p.TargetPort.IntVal), port.Number), Protocol: port.Protocol}
+				target := packets.Port{Number: cmp.Or(int(p.TargetPort.IntVal), port.Number), Protocol: port.Protocol}
 				if p.TargetPort.Type == intstr.String {
 					target, _ = portNamed(w.Ports, p.TargetPort.StrVal)
 				} else if slices.Contains(silent, w) && !slices.Contains(w.Ports, target) && p.Protocol != corev1.ProtocolSCTP {
 					w.Ports = append(w.Ports, target)
 				}
 				if target.Protocol == port.Protocol {
-					port.Backends = append(port.Backends, sandbox.Backend{Place: w.Place(), Port: target.Number})
+					port.Backends = append(port.Backends, packets.Backend{Place: w.Place(), Port: target.Number})
 				}
 			}
 			if p.Protocol != corev1.ProtocolSCTP {
@@ -166,20 +166,20 @@ func (a *atlas) addServices(services []corev1.Service) {
 	a.services = append(a.services, apiService)
 }
 
-func portNamed(ports []sandbox.Port, name string) (sandbox.Port, bool) {
-	if i := slices.IndexFunc(ports, func(p sandbox.Port) bool { return p.Name == name }); i >= 0 {
+func portNamed(ports []packets.Port, name string) (packets.Port, bool) {
+	if i := slices.IndexFunc(ports, func(p packets.Port) bool { return p.Name == name }); i >= 0 {
 		return ports[i], true
 	}
-	return sandbox.Port{}, false
+	return packets.Port{}, false
 }
 
 // topology is the atlas in a world of the given objects. Only the pods that a route needs, or that a Service leads to, are wired.
-func (a *atlas) topology(objects []*source.Node, routes []route) sandbox.Topology {
-	t := sandbox.Topology{Services: a.services, Hosts: maps.Clone(a.hosts), Names: a.names}
-	needed := map[sandbox.Place]bool{}
+func (a *atlas) topology(objects []*source.Node, routes []route) packets.Topology {
+	t := packets.Topology{Services: a.services, Hosts: maps.Clone(a.hosts), Names: a.names}
+	needed, dials := map[packets.Place]bool{}, map[packets.Place]bool{}
 	for _, r := range routes {
 		for _, leg := range r.legs {
-			needed[leg.From], needed[leg.To.Place] = true, true
+			needed[leg.From], needed[leg.To.Place], dials[leg.From] = true, true, true
 		}
 	}
 	for _, service := range a.services {
@@ -192,11 +192,12 @@ func (a *atlas) topology(objects []*source.Node, routes []route) sandbox.Topolog
 	for _, w := range a.workloads {
 		if needed[w.Place()] {
 			t.Pods = append(t.Pods, w.Pod)
+			t.Pods[len(t.Pods)-1].Dials = dials[w.Place()]
 		}
 	}
 	for _, object := range objects {
 		if object.Is("", "Namespace") {
-			// Probe pods are never run, so Pod Security has nothing to protect.
+			// No image of the user's is run, so Pod Security has nothing to protect.
 			t.Objects = append(t.Objects, object.Without(source.Keys("metadata", "labels", "pod-security.kubernetes.io/enforce")))
 		} else if isCIDRGroup(object) {
 			t.Objects = append(t.Objects, object)

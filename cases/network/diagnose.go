@@ -13,7 +13,7 @@ import (
 
 // addCauses notes the slips in a NetworkPolicy that may have let a route through. No verdict depends on them.
 func (t *trial) addCauses(notes []proof.Note, r route) []proof.Note {
-	if r.expect != proof.Blocked || !t.variant.Baseline || !t.box.Enforces(t.plugin) {
+	if r.expect != proof.Blocked || !t.variant.Baseline || !t.enforces[t.plugin] {
 		return notes
 	}
 	add := func(policy *source.Node, at source.Path, format string, args ...any) {

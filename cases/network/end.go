@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/proof-of-teeth/teeth/clusters/sandbox"
+	"github.com/proof-of-teeth/teeth/clusters/packets"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
 
@@ -15,10 +15,10 @@ import (
 type end struct {
 	label string
 	// place is empty for a Service.
-	place   sandbox.Place
-	service *sandbox.Service
+	place   packets.Place
+	service *packets.Service
 	// ports are those that it has. A host listens wherever it is asked to.
-	ports []sandbox.Port
+	ports []packets.Port
 	host  bool
 	// name is looked up before connecting, if it is set.
 	name string
@@ -31,8 +31,8 @@ func (a *atlas) end(n *source.Node, text string, address *source.Node) (end, err
 	name := strings.ToLower(strings.TrimSuffix(text, "."))
 	_, notAddress := netip.ParseAddr(text)
 	switch {
-	case text == string(sandbox.Node):
-		return a.host(text, sandbox.Node), nil
+	case text == string(packets.Node):
+		return a.host(text, packets.Node), nil
 	case notAddress == nil:
 		place, err := standIn(n, text)
 		return a.host(text, place), err
@@ -66,7 +66,7 @@ func (a *atlas) outsideName(text, name string, address *source.Node) (end, error
 		}
 		place = given
 	} else if !known {
-		place = sandbox.StandIn(len(a.names) + 1)
+		place = packets.StandIn(len(a.names) + 1)
 	}
 	a.names[name] = place
 	e := a.host(text, place)
@@ -74,18 +74,18 @@ func (a *atlas) outsideName(text, name string, address *source.Node) (end, error
 	return e, nil
 }
 
-func standIn(n *source.Node, text string) (sandbox.Place, error) {
+func standIn(n *source.Node, text string) (packets.Place, error) {
 	address, err := netip.ParseAddr(text)
 	switch {
 	case err != nil || !address.Is4():
 		return "", n.Errorf("give an IPv4 address", "the sandbox cannot stand in for %s", text)
-	case !address.IsGlobalUnicast() && !address.IsLinkLocalUnicast(), sandbox.Reserved(address):
+	case !address.IsGlobalUnicast() && !address.IsLinkLocalUnicast(), packets.Reserved(address):
 		return "", n.Errorf("choose another address; name a pod or a Service as NAMESPACE/NAME", "%s cannot stand for the outside world in the sandbox", text)
 	}
-	return sandbox.Place(address.String()), nil
+	return packets.Place(address.String()), nil
 }
 
-func (a *atlas) host(label string, place sandbox.Place) end {
+func (a *atlas) host(label string, place packets.Place) end {
 	if _, known := a.hosts[place]; !known {
 		a.hosts[place] = nil
 	}
@@ -125,7 +125,7 @@ func (w *workload) label() string { return w.ref.Namespace + "/" + w.ref.Name }
 
 func (w *workload) end() end { return end{label: string(w.Place()), place: w.Place(), ports: w.Ports} }
 
-func serviceEnd(s *sandbox.Service) end {
+func serviceEnd(s *packets.Service) end {
 	e := end{label: "Service/" + s.Key(), service: s}
 	for _, port := range s.Ports {
 		e.ports = append(e.ports, port.Port)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/cases/mutants"
-	"github.com/proof-of-teeth/teeth/clusters/sandbox"
+	"github.com/proof-of-teeth/teeth/clusters/packets"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
@@ -48,7 +48,7 @@ func (j *judge) Add(common proof.Case, verb string, r source.Reader) {
 	if c.table {
 		c.routes = j.atlas.readTable(r.Enter(r.Node.Get(verb), "`reach`", "from", "to", "except"), common.Expect)
 	} else {
-		c.routes = j.atlas.readConnect(r.Enter(r.Node.Get(verb), "`connect`", "from", "to", "port", "protocol", "query", "address"), common.Expect)
+		c.routes = j.atlas.readConnect(r.Enter(r.Node.Get(verb), "`connect`", "from", "to", "port", "protocol", "query", "address", "request"), common.Expect)
 	}
 	j.cases = append(j.cases, c)
 }
@@ -72,7 +72,7 @@ func (j *judge) Programs() []string {
 	if len(j.cases) == 0 {
 		return nil
 	}
-	return []string{string(sandbox.Cilium)}
+	return []string{string(packets.Cilium)}
 }
 
 // Check refuses a change to the pods, which the cases were resolved against.
@@ -90,7 +90,7 @@ func (j *judge) NotObserved() []string {
 	if len(j.cases) == 0 {
 		return nil
 	}
-	gaps := []string{"probe pods stand for the workloads, one for each, on one node and over IPv4; outside addresses and names are stand-ins"}
+	gaps := []string{"probe pods stand for the workloads, one for each and over IPv4; outside addresses and names are stand-ins"}
 	for _, policy := range j.suite.Policies {
 		for _, d := range directions {
 			if types := policy.Get("spec", "policyTypes"); isKubernetes(policy) && len(types.Elements()) > 0 &&

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proof-of-teeth/teeth/clusters/sandbox"
+	"github.com/proof-of-teeth/teeth/clusters/packets"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 )
 
@@ -17,7 +17,7 @@ type passage struct {
 	wrong, unknown string
 }
 
-// observe judges the case once. An error means that the sandbox is lost.
+// observe judges the case once. An error means that the cluster is lost.
 func (t *trial) observe(ctx context.Context, c *networkCase) (proof.Observation, error) {
 	o := proof.Observation{Case: c.Name, Status: proof.Passed, Observed: c.Expect}
 	var wrong, unknown []string
@@ -59,7 +59,7 @@ func (t *trial) travel(ctx context.Context, r route, grid bool) (passage, error)
 	lookupBlocked := false
 	for _, l := range r.legs {
 		control := t.controls[t.plugin][l.Probe]
-		var result sandbox.Result
+		var result packets.Result
 		if control.Verdict == proof.Connected {
 			var err error
 			if result, err = t.box.Probe(ctx, t.plugin, l.Probe); err != nil {
@@ -84,7 +84,7 @@ func (t *trial) travel(ctx context.Context, r route, grid bool) (passage, error)
 	return p, nil
 }
 
-func (t *trial) listening(place sandbox.Place) string {
+func (t *trial) listening(place packets.Place) string {
 	i := slices.IndexFunc(t.atlas.workloads, func(w *workload) bool { return w.Place() == place })
 	if i < 0 {
 		return ""
@@ -96,7 +96,7 @@ func (t *trial) listening(place sandbox.Place) string {
 	return fmt.Sprintf("; %s is listening only on the `ports` that its containers declare: %v", place, ports)
 }
 
-func (t *trial) story(r route, l leg, result sandbox.Result, lookupBlocked bool) string {
+func (t *trial) story(r route, l leg, result packets.Result, lookupBlocked bool) string {
 	what := "it"
 	if l.lookup {
 		what = "the look-up of " + l.Query
@@ -106,7 +106,7 @@ func (t *trial) story(r route, l leg, result sandbox.Result, lookupBlocked bool)
 	switch {
 	case result.Drop != nil:
 		return fmt.Sprintf("%s was blocked at %s (%s)", what, result.Drop.Direction, result.Drop.Reason)
-	case !t.box.Enforces(t.plugin):
+	case !t.enforces[t.plugin]:
 		return "it connected: the policies are accepted, not enforced, for no network plugin acts on them"
 	case lookupBlocked:
 		return "only the look-up was blocked, and the address behind the name connected"
@@ -114,19 +114,19 @@ func (t *trial) story(r route, l leg, result sandbox.Result, lookupBlocked bool)
 	return what + " connected"
 }
 
-func (t *trial) record(r route, l leg, grid bool, control, result sandbox.Result) proof.Probe {
+func (t *trial) record(r route, l leg, grid bool, control, result packets.Result) proof.Probe {
 	probe := proof.Probe{
 		From: r.from.label, To: r.to.label, Port: r.port.Number, Protocol: l.Protocol, Expected: r.expect, Grid: grid,
-		Observed: result.Verdict, Control: control.Verdict, Drop: result.Drop,
+		Observed: result.Verdict, Control: control.Verdict, Drop: result.Drop, Request: l.Request, AcrossNodes: result.AcrossNodes,
 		Volatile: &proof.ProbeRun{Flow: result.Flow, SecondsToEnforce: t.took.Seconds()},
 	}
 	if l.lookup {
-		probe.To, probe.Port, probe.Expected, probe.Grid = "Service/"+clusterDNS, sandbox.DNSPort, "", false
+		probe.To, probe.Port, probe.Expected, probe.Grid = "Service/"+clusterDNS, packets.DNSPort, "", false
 	}
 	if string(l.To.Place) != probe.To {
 		probe.Backend = string(l.To.Place)
 	}
-	if l.To.Port == sandbox.DNSPort {
+	if l.To.Port == packets.DNSPort {
 		probe.Query = l.Query
 	}
 	return probe

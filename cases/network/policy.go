@@ -5,19 +5,20 @@ import (
 	"slices"
 
 	"github.com/proof-of-teeth/teeth/cases"
-	"github.com/proof-of-teeth/teeth/clusters/sandbox"
+	"github.com/proof-of-teeth/teeth/clusters"
+	"github.com/proof-of-teeth/teeth/clusters/cilium"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
 
 func isKubernetes(object *source.Node) bool { return object.Is("networking.k8s.io", "NetworkPolicy") }
 
 func isCilium(object *source.Node) bool {
-	return object.Is(sandbox.CiliumGroup, "CiliumNetworkPolicy", "CiliumClusterwideNetworkPolicy")
+	return object.Is(cilium.Group, "CiliumNetworkPolicy", "CiliumClusterwideNetworkPolicy")
 }
 
 func isPolicy(object *source.Node) bool { return isKubernetes(object) || isCilium(object) }
 
-func isCIDRGroup(object *source.Node) bool { return object.Is(sandbox.CiliumGroup, "CiliumCIDRGroup") }
+func isCIDRGroup(object *source.Node) bool { return object.Is(cilium.Group, "CiliumCIDRGroup") }
 
 // direction is the keys under which a policy speaks of traffic one way.
 type direction struct{ key, denyKey, policyType, peers string }
@@ -95,17 +96,17 @@ var beyondSandbox = map[string]string{
 }
 
 // unsupported returns a *cases.Skip for a policy that must never reach the agent: one HTTP rule stops it enforcing anything.
-func unsupported(policies []*source.Node) (skip error) {
+func unsupported(policies []*source.Node, fleet *clusters.Fleet) (skip error) {
 	for _, policy := range policies {
 		for _, spec := range specs(policy) {
 			policy.At(spec).Walk(func(at source.Path, _ *source.Node) {
 				if len(at) == 0 || skip != nil || !isCilium(policy) || len(at) > 1 && at[len(at)-2].Name() == "matchLabels" {
 					return
 				}
-				if need := beyondSandbox[at[len(at)-1].Name()]; need != "" {
+				if need := beyondSandbox[at[len(at)-1].Name()]; need != "" && (need != "Envoy" || !fleet.HasEnvoy()) {
 					path := slices.Concat(spec, at)
-					skip = &cases.Skip{Reason: fmt.Sprintf("%s: %s of %s needs %s, which the sandbox lacks; move that rule into a policy of its own, outside this suite",
-						policy.PositionOf(path), path, policy.Ref(), need)}
+					skip = &cases.Skip{Reason: fmt.Sprintf("%s: %s of %s needs %s, which the %s cluster lacks; move that rule into a policy of its own, outside this suite",
+						policy.PositionOf(path), path, policy.Ref(), need, fleet.Lightest(clusters.Sandbox))}
 				}
 			})
 		}

@@ -3,10 +3,11 @@ package network
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 
-	"github.com/proof-of-teeth/teeth/clusters/sandbox"
+	"github.com/proof-of-teeth/teeth/clusters/packets"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
@@ -14,7 +15,7 @@ import (
 // route is one source and one port of one target.
 type route struct {
 	from, to end
-	port     sandbox.Port
+	port     packets.Port
 	expect   proof.Verdict
 	// legs are the probes that make it up: a look-up if it has a name, then one for each backend.
 	legs []leg
@@ -23,7 +24,7 @@ type route struct {
 }
 
 type leg struct {
-	sandbox.Probe
+	packets.Probe
 	lookup bool
 }
 
@@ -51,18 +52,29 @@ func (a *atlas) readConnect(r source.Reader, expect proof.Verdict) []route {
 	case err != nil:
 	case len(ports) > 1:
 		r.Fail(r.Node.Errorf(fmt.Sprintf("add `port: %d`", ports[0].Number), "%s has several ports", to.label))
-	case query != "" && ports[0].Number != sandbox.DNSPort:
+	case query != "" && ports[0].Number != packets.DNSPort:
 		r.Fail(r.Key("query").Errorf("remove it, or probe port 53", "`query` works only with DNS"))
 	case r.Has("address") && (to.name == "" || to.service != nil):
 		r.Fail(r.Key("address").Errorf("remove it", "`address` works only where `to` is an outside name"))
+	case r.Has("request") && (!httpRequest.MatchString(r.Text("request")) || ports[0].Protocol != proof.TCP || ports[0].Number == packets.DNSPort):
+		r.Fail(r.Key("request").Errorf("write it like `GET /orders`, for a TCP port other than 53", "this is no HTTP request that can be sent"))
 	case !crosses(from, to):
 		r.Fail(r.Key("to").Errorf("put a pod at one end, and something else at the other", "no network policy applies between %s and %s", from.label, to.label))
 	}
 	if r.Err() != nil {
 		return nil
 	}
-	return []route{a.route(from, to, ports[0], query, expect)}
+	only := a.route(from, to, ports[0], query, expect)
+	for i, l := range only.legs {
+		if !l.lookup {
+			only.legs[i].Request = r.Text("request")
+		}
+	}
+	return []route{only}
 }
+
+// httpRequest leaves out HEAD, whose answer does not say who gave it.
+var httpRequest = regexp.MustCompile(`^(GET|POST|PUT|PATCH|DELETE|OPTIONS) /\S*$`)
 
 // crosses reports whether a policy could come between the two.
 func crosses(from, to end) bool {
@@ -70,15 +82,15 @@ func crosses(from, to end) bool {
 }
 
 // choosePorts returns the port that is written, or if none is, all that the end has.
-func (e end) choosePorts(n *source.Node, written string, transport proof.Protocol) ([]sandbox.Port, error) {
+func (e end) choosePorts(n *source.Node, written string, transport proof.Protocol) ([]packets.Port, error) {
 	if number, err := strconv.Atoi(written); err == nil {
 		if number < 1 || number > 65535 {
 			return nil, n.Errorf("give a number from 1 to 65535", "there is no port %d", number)
 		}
-		return []sandbox.Port{{Number: number, Protocol: cmp.Or(transport, proof.TCP)}}, nil
+		return []packets.Port{{Number: number, Protocol: cmp.Or(transport, proof.TCP)}}, nil
 	}
 	var names []string
-	var ports []sandbox.Port
+	var ports []packets.Port
 	for _, p := range e.ports {
 		if p.Name != "" {
 			names = append(names, p.Name)
@@ -98,11 +110,11 @@ func (e end) choosePorts(n *source.Node, written string, transport proof.Protoco
 	return nil, n.Errorf(source.Choose(written, names), "%s has no port named %q", e.label, written)
 }
 
-func (a *atlas) route(from, to end, port sandbox.Port, query string, expect proof.Verdict) route {
+func (a *atlas) route(from, to end, port packets.Port, query string, expect proof.Verdict) route {
 	r := route{from: from, to: to, port: port, expect: expect}
 	if to.name != "" {
-		i := slices.IndexFunc(a.services, func(s sandbox.Service) bool { return s.Key() == clusterDNS })
-		lookup := a.route(from, serviceEnd(&a.services[i]), sandbox.Port{Number: sandbox.DNSPort, Protocol: proof.UDP}, to.name, expect)
+		i := slices.IndexFunc(a.services, func(s packets.Service) bool { return s.Key() == clusterDNS })
+		lookup := a.route(from, serviceEnd(&a.services[i]), packets.Port{Number: packets.DNSPort, Protocol: proof.UDP}, to.name, expect)
 		if r.fault = lookup.fault; from.host {
 			r.fault = "only a pod can look a name up"
 		}
@@ -110,7 +122,7 @@ func (a *atlas) route(from, to end, port sandbox.Port, query string, expect proo
 			r.legs = append(r.legs, leg{l.Probe, true})
 		}
 	}
-	probe := sandbox.Probe{From: from.place, To: sandbox.Backend{Place: to.place, Port: port.Number}, Protocol: port.Protocol, Query: cmp.Or(query, apiService.DNSName())}
+	probe := packets.Probe{From: from.place, To: packets.Backend{Place: to.place, Port: port.Number}, Protocol: port.Protocol, Query: cmp.Or(query, apiService.DNSName())}
 	if to.host {
 		a.hosts[to.place] = append(a.hosts[to.place], port)
 	}

@@ -8,57 +8,60 @@ import (
 
 	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/clusters"
-	"github.com/proof-of-teeth/teeth/clusters/sandbox"
+	"github.com/proof-of-teeth/teeth/clusters/cilium"
+	"github.com/proof-of-teeth/teeth/clusters/packets"
 	"github.com/proof-of-teeth/teeth/clusters/world"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
 
-// session is a suite's network cases in the borrowed sandbox.
+// session is a suite's network cases on a borrowed cluster.
 type session struct {
 	*judge
 	fleet  *clusters.Fleet
-	box    *sandbox.Sandbox
+	box    *clusters.Network
 	broken bool
 
 	// arranged holds the objects of the topology that is in place, and is nil if none is.
 	arranged []*source.Node
 	// controls holds what each probe did with no policy in place.
-	controls map[sandbox.Plugin]map[sandbox.Probe]sandbox.Result
+	controls map[packets.Plugin]map[packets.Probe]packets.Result
+	// enforces holds whether a policy was seen to stop a packet among each plugin's pods.
+	enforces map[packets.Plugin]bool
 }
 
 func (j *judge) Open(ctx context.Context, fleet *clusters.Fleet) (cases.Session, error) {
 	if fleet.Choice == clusters.Envtest {
 		return nil, &cases.Skip{Reason: "envtest carries no packets; leave out --cluster, or give `--cluster sandbox`"}
 	}
-	if err := unsupported(slices.Concat(j.suite.Policies, j.suite.Setup)); err != nil {
+	if err := unsupported(slices.Concat(j.suite.Policies, j.suite.Setup), fleet); err != nil {
 		return nil, err
 	}
-	if lack := sandbox.Lacks(fleet.Plugin); lack != "" {
+	if lack := fleet.Lacks(clusters.Sandbox); lack != "" {
 		return nil, &cases.Skip{Reason: lack}
 	}
-	box, err := fleet.BorrowSandbox(ctx)
+	box, err := fleet.BorrowNetwork(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &session{judge: j, fleet: fleet, box: box}, nil
+	return &session{judge: j, fleet: fleet, box: box, enforces: map[packets.Plugin]bool{}}, nil
 }
 
 func (s *session) Cluster() clusters.Description {
-	return clusters.Description{Name: clusters.Sandbox, Kubernetes: s.box.Kubernetes, Components: s.box.Components}
+	return clusters.Description{Name: s.fleet.Lightest(clusters.Sandbox), Kubernetes: s.box.Kubernetes, Components: s.box.Components}
 }
 
-func (s *session) Close() { s.fleet.ReturnSandbox(!s.broken) }
+func (s *session) Close() { s.box.Return(!s.broken) }
 
 func (s *session) Try(ctx context.Context, variant cases.Variant) ([]proof.Observation, error) {
-	if err := unsupported(variant.Policies); err != nil {
+	if err := unsupported(variant.Policies, s.fleet); err != nil {
 		return nil, err
 	}
 	ctx, cancel := s.box.Bind(ctx)
 	defer cancel()
-	t := &trial{session: s, variant: variant, plugin: s.box.Plugin}
-	if variant.Stopped == string(sandbox.Cilium) {
-		t.plugin = sandbox.NoPlugin
+	t := &trial{session: s, variant: variant, plugin: s.fleet.Plugin}
+	if variant.Stopped == string(packets.Cilium) {
+		t.plugin = packets.NoPlugin
 	}
 	if err := t.install(ctx); err != nil {
 		return nil, s.fault(err)
@@ -74,11 +77,11 @@ func (s *session) Try(ctx context.Context, variant cases.Variant) ([]proof.Obser
 	return observations, nil
 }
 
-// trial is one variant, live in the sandbox.
+// trial is one variant, live on the cluster.
 type trial struct {
 	*session
 	variant  cases.Variant
-	plugin   sandbox.Plugin
+	plugin   packets.Plugin
 	policies []*source.Node
 	// took is the time from writing the policies to their enforcement.
 	took time.Duration
@@ -113,7 +116,7 @@ func (j *judge) routes() (all []route) {
 	return all
 }
 
-func (s *session) arrange(ctx context.Context, topology sandbox.Topology) error {
+func (s *session) arrange(ctx context.Context, topology packets.Topology) error {
 	if s.controls != nil && slices.EqualFunc(s.arranged, topology.Objects, (*source.Node).Equal) {
 		return nil
 	}
@@ -121,7 +124,7 @@ func (s *session) arrange(ctx context.Context, topology sandbox.Topology) error 
 	if err := s.box.Arrange(ctx, topology); err != nil {
 		return err
 	}
-	s.arranged, s.controls = topology.Objects, map[sandbox.Plugin]map[sandbox.Probe]sandbox.Result{}
+	s.arranged, s.controls = topology.Objects, map[packets.Plugin]map[packets.Probe]packets.Result{}
 	return nil
 }
 
@@ -133,10 +136,13 @@ func (t *trial) control(ctx context.Context) error {
 	if err := t.box.Wire(ctx, t.plugin); err != nil {
 		return err
 	}
-	results := map[sandbox.Probe]sandbox.Result{}
+	var err error
+	if t.enforces[t.plugin], err = packets.Enforces(ctx, t.box, t.plugin); err != nil {
+		return err
+	}
+	results := map[packets.Probe]packets.Result{}
 	for _, r := range t.routes() {
 		for _, l := range r.legs {
-			var err error
 			if results[l.Probe], err = t.box.Probe(ctx, t.plugin, l.Probe); err != nil {
 				return err
 			}
@@ -152,7 +158,7 @@ func (s *session) fault(err error) error {
 	if refusal := new(world.Refusal); errors.As(err, &refusal) {
 		culprit = refusal.Object
 	}
-	if discarded := new(sandbox.Discarded); errors.As(err, &discarded) {
+	if discarded := new(cilium.Discarded); errors.As(err, &discarded) {
 		culprit = discarded.Policy
 	}
 	switch {

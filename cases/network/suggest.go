@@ -11,7 +11,7 @@ import (
 	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/cases/mutants"
 	"github.com/proof-of-teeth/teeth/clusters"
-	"github.com/proof-of-teeth/teeth/clusters/sandbox"
+	"github.com/proof-of-teeth/teeth/clusters/packets"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
@@ -62,7 +62,7 @@ func (j *judge) Suggest(ctx context.Context, fleet *clusters.Fleet, survivors []
 
 func (j *judge) pairs() (all []*source.Node) {
 	hosts, ports := mentioned(j.suite.Policies)
-	add := func(from, to string, port sandbox.Port) {
+	add := func(from, to string, port packets.Port) {
 		var protocol any
 		if port.Protocol != proof.TCP {
 			protocol = string(port.Protocol)
@@ -95,7 +95,7 @@ func (j *judge) pairs() (all []*source.Node) {
 }
 
 // mentioned returns hosts on each side of what the policies name, and the same for ports.
-func mentioned(policies []*source.Node) (hosts []string, ports []sandbox.Port) {
+func mentioned(policies []*source.Node) (hosts []string, ports []packets.Port) {
 	hosts, numbers := []string{"192.0.2.1"}, []int{443}
 	for _, policy := range slices.DeleteFunc(slices.Clone(policies), func(n *source.Node) bool { return !isPolicy(n) }) {
 		policy.Walk(func(at source.Path, n *source.Node) {
@@ -114,7 +114,7 @@ func mentioned(policies []*source.Node) (hosts []string, ports []sandbox.Port) {
 		})
 	}
 	for _, number := range slices.Compact(slices.Sorted(slices.Values(numbers))) {
-		ports = append(ports, sandbox.Port{Number: number, Protocol: proof.TCP}, sandbox.Port{Number: number, Protocol: proof.UDP})
+		ports = append(ports, packets.Port{Number: number, Protocol: proof.TCP}, packets.Port{Number: number, Protocol: proof.UDP})
 	}
 	return slices.Compact(slices.Sorted(slices.Values(hosts))), ports
 }

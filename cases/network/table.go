@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/proof-of-teeth/teeth/clusters/sandbox"
+	"github.com/proof-of-teeth/teeth/clusters/packets"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
@@ -14,7 +14,7 @@ import (
 // column is one port of one target.
 type column struct {
 	end
-	port sandbox.Port
+	port packets.Port
 }
 
 var opposite = map[proof.Verdict]proof.Verdict{proof.Connected: proof.Blocked, proof.Blocked: proof.Connected}

@@ -2,10 +2,12 @@ package components
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,8 +30,11 @@ func (s Store) build(ctx context.Context, c Component, dir *scratch.Dir, staged 
 	}
 	for _, p := range c.Programs {
 		module := pinnedModule{dir: dir, tool: launcher, path: filepath.Join(dir.Path, p.pin)}
-		if err := module.write(p.pin); err != nil {
+		if err := errors.Join(module.write(p.pin), module.addSources(p.sources)); err != nil {
 			return err
+		}
+		if p.forPods {
+			module.system = "linux"
 		}
 		topic := fmt.Sprintf("building %s %s", p.Name, p.Version)
 		s.Progress(fmt.Sprintf("%s: %s is built once, in about %d CPU minutes", topic, c.Name, c.Minutes))
@@ -45,12 +50,18 @@ func (s Store) build(ctx context.Context, c Component, dir *scratch.Dir, staged 
 			return err
 		}
 	}
-	return pinnedModule{dir: dir, tool: launcher, path: filepath.Join(dir.Path, c.Programs[0].pin)}.copyFolders(ctx, c, staged)
+	return pinnedModule{dir: dir, tool: launcher, path: filepath.Join(dir.Path, "folders")}.copyFolders(ctx, c, staged)
 }
 
 func (m pinnedModule) copyFolders(ctx context.Context, c Component, staged string) error {
 	if len(c.folders) == 0 {
 		return nil
+	}
+	if c.pin == "" {
+		c.pin = c.Programs[0].pin
+	}
+	if err := cmp.Or(m.write(c.pin), m.run(ctx, io.Discard, "mod", "download", c.module)); err != nil {
+		return err
 	}
 	var root strings.Builder
 	if err := m.run(ctx, &root, "list", "-m", "-f", "{{.Dir}}", c.module); err != nil {
@@ -68,6 +79,8 @@ func (m pinnedModule) copyFolders(ctx context.Context, c Component, staged strin
 type pinnedModule struct {
 	dir        *scratch.Dir
 	tool, path string
+	// system is what it is built for, if not this machine's.
+	system string
 }
 
 func (m pinnedModule) write(pin string) error {
@@ -79,11 +92,18 @@ func (m pinnedModule) write(pin string) error {
 	)
 }
 
+func (m pinnedModule) addSources(sources fs.FS) error {
+	if sources == nil {
+		return nil
+	}
+	return os.CopyFS(filepath.Join(m.path, "fixtures"), sources)
+}
+
 func (m pinnedModule) run(ctx context.Context, output io.Writer, args ...string) error {
 	var tail scratch.Tail
 	cmd := exec.CommandContext(ctx, m.tool, args...)
 	cmd.Dir = m.path
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH, "GOTMPDIR="+m.dir.Path)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOOS="+cmp.Or(m.system, runtime.GOOS), "GOARCH="+runtime.GOARCH, "GOTMPDIR="+m.dir.Path)
 	cmd.Stdout = io.MultiWriter(output, &tail)
 	cmd.Stderr = cmd.Stdout
 	cmd.SysProcAttr = scratch.OwnGroup()

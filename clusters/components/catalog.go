@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"embed"
 	"fmt"
+	"io/fs"
 	"runtime"
 	"slices"
 	"strings"
@@ -24,6 +25,8 @@ type Component struct {
 	Programs []Program
 	// folders maps a name in the component to a folder of module that its programs need at run time.
 	module  string
+	// pin has the module, if no program's does.
+	pin string
 	folders map[string]string
 	// Minutes is about how many CPU minutes a first build takes.
 	Minutes int
@@ -37,6 +40,9 @@ type Program struct {
 	pin, pkg      string
 	// stamps are the linker's -X settings, through which it learns its version.
 	stamps []string
+	// sources are packages of the fixtures that it is built from, and forPods builds it for Linux.
+	sources fs.FS
+	forPods bool
 }
 
 // The programs of a control plane.
@@ -99,7 +105,7 @@ func All() []Component {
 	for _, minor := range slices.Backward(KubernetesVersions) {
 		all = append(all, Kubernetes(minor))
 	}
-	return append(all, Cilium(), Collector())
+	return append(all, Cilium(), Collector(), Probe(), CiliumChart())
 }
 
 // Select finds components by their keys. A name alone stands for the newest version.
@@ -142,6 +148,7 @@ func (c Component) folder() string {
 	for _, p := range c.Programs {
 		sum.Write(pinFile(p.pin + ".mod"))
 		sum.Write(mainFile(p.pin))
+		hashFiles(sum, p.sources)
 		sum.Write(fmt.Append(nil, p.stamps))
 	}
 	sum.Write(fmt.Append(nil, c.folders))

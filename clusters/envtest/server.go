@@ -167,17 +167,30 @@ func (s *Server) connect(ctx context.Context, _ components.Installed) error {
 	if s.Kubeconfig, err = admin.KubeConfig(); err != nil {
 		return err
 	}
+	if err := s.open(ctx); err != nil {
+		return err
+	}
+	etcd, err := s.etcdVersion(ctx)
+	s.Components = append(s.Components, proof.Component{Name: components.Etcd, Version: etcd})
+	return err
+}
+
+func (s *Server) open(ctx context.Context) (err error) {
 	ctx, cancel := s.Bind(ctx)
 	defer cancel()
 	if s.World, err = world.Open(ctx, s.Config); err != nil {
 		return err
 	}
-	if s.Kubernetes, err = s.World.Version(ctx); err != nil {
-		return err
-	}
-	etcd, err := s.etcdVersion(ctx)
-	s.Components = []proof.Component{{Name: components.APIServer, Version: s.Kubernetes}, {Name: components.Etcd, Version: etcd}}
+	s.Kubernetes, err = s.World.Version(ctx)
+	s.Components = []proof.Component{{Name: components.APIServer, Version: s.Kubernetes}}
 	return err
+}
+
+// Attach returns the API server of a disposable cluster that something else starts and stops.
+func Attach(ctx context.Context, config *rest.Config) (*Server, error) {
+	s := &Server{Config: config}
+	s.alive, s.died = context.WithCancelCause(context.Background())
+	return s, s.open(ctx)
 }
 
 func (s *Server) etcdVersion(ctx context.Context) (string, error) {

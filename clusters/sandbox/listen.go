@@ -8,18 +8,15 @@ import (
 
 	"github.com/miekg/dns"
 
+	"github.com/proof-of-teeth/teeth/clusters/packets"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 )
 
-// DNSPort is where probes are DNS queries, since Cilium's DNS proxy takes nothing else.
-const DNSPort = 53
-
 // listen makes the place answer each probe on a port with its own name.
-func (s *site) listen(place Place, port Port) error {
-	at := s.places[place]
-	address := netip.AddrPortFrom(at.address, uint16(port.Number)).String()
+func (s *site) listen(place packets.Place, port packets.Port) error {
+	address := netip.AddrPortFrom(s.addresses[place], uint16(port.Number)).String()
 	server := &dns.Server{Handler: dns.HandlerFunc(func(w dns.ResponseWriter, query *dns.Msg) { _ = w.WriteMsg(s.resolve(place, query)) })}
-	listener, err := within(at.network, func() (_ io.Closer, err error) {
+	listener, err := within(s.networks[place], func() (_ io.Closer, err error) {
 		if port.Protocol == proof.UDP {
 			server.PacketConn, err = net.ListenPacket("udp4", address)
 			return server.PacketConn, err
@@ -38,7 +35,7 @@ func (s *site) listen(place Place, port Port) error {
 		go answerDatagrams(server.PacketConn, place)
 	default:
 		go serve(server.Listener, func(conn net.Conn) {
-			if _, err := conn.Read(make([]byte, 1)); err == nil {
+			if _, err := conn.Read(make([]byte, 4096)); err == nil {
 				_, _ = io.WriteString(conn, string(place))
 			}
 		})
@@ -46,7 +43,7 @@ func (s *site) listen(place Place, port Port) error {
 	return nil
 }
 
-func answerDatagrams(conn net.PacketConn, place Place) {
+func answerDatagrams(conn net.PacketConn, place packets.Place) {
 	for {
 		_, from, err := conn.ReadFrom(make([]byte, 1))
 		if err != nil {
@@ -57,7 +54,7 @@ func answerDatagrams(conn net.PacketConn, place Place) {
 }
 
 // resolve answers for the topology's names, and signs the answer with the place in a TXT record.
-func (s *site) resolve(place Place, query *dns.Msg) *dns.Msg {
+func (s *site) resolve(place packets.Place, query *dns.Msg) *dns.Msg {
 	answer := new(dns.Msg).SetRcode(query, dns.RcodeNameError)
 	name := query.Question[0].Name
 	if address, known := s.names[strings.ToLower(strings.TrimSuffix(name, "."))]; known {

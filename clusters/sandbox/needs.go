@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"runtime"
 	"strings"
+
+	"github.com/proof-of-teeth/teeth/clusters/packets"
 )
 
 // searchPath adds the folders of administrators' programs, which cron and some sudo settings leave out.
@@ -41,7 +43,7 @@ func clang() string {
 }
 
 // Lacks says what this machine lacks for a sandbox with the plugin, and how to get it. It is empty if nothing.
-func Lacks(plugin Plugin) string {
+func Lacks(plugin packets.Plugin) string {
 	if runtime.GOOS != "linux" {
 		return "the sandbox needs Linux; run teeth in a Linux virtual machine or CI job"
 	}
@@ -56,7 +58,7 @@ func Lacks(plugin Plugin) string {
 	}
 	need(find("unshare"), "util-linux")
 	need(find("ip"), "iproute2")
-	if plugin == Cilium {
+	if plugin == packets.Cilium {
 		need(clang(), "clang-19")
 		need(find("iptables"), "iptables")
 		need(find("ipset"), "ipset")

@@ -14,6 +14,7 @@ import (
 
 	"github.com/vishvananda/netns"
 
+	"github.com/proof-of-teeth/teeth/clusters/packets"
 	"github.com/proof-of-teeth/teeth/clusters/scratch"
 )
 
@@ -30,7 +31,7 @@ func environment() []string { return []string{"PATH=/run/bin:" + searchPath(), "
 
 func startNode() (*node, error) {
 	n := &node{first: exec.Command(find("unshare"), "--net", "--mount", "--uts", "--pid", "--kill-child", "--mount-proc", "--propagation", "private",
-		"/bin/sh", "-c", nodeScript, "teeth-sandbox", nodeAddress, gatewayAddress, podRange)}
+		"/bin/sh", "-c", nodeScript, "teeth-sandbox", packets.NodeAddress, packets.GatewayAddress, packets.PodRange)}
 	var complaints scratch.Tail
 	n.first.Env, n.first.Stderr, n.first.Dir, n.first.SysProcAttr = environment(), &complaints, "/", scratch.OwnGroup()
 	output, err := n.first.StdoutPipe()

@@ -6,53 +6,42 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"net"
 	"net/netip"
-	"slices"
 
+	"github.com/proof-of-teeth/teeth/clusters/cilium"
 	"github.com/proof-of-teeth/teeth/clusters/components"
 	"github.com/proof-of-teeth/teeth/clusters/envtest"
+	"github.com/proof-of-teeth/teeth/clusters/packets"
+	"github.com/proof-of-teeth/teeth/fixtures/probe/wire"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
 
-// Plugin is what wires the pods.
-type Plugin string
-
-// The plugins.
-const (
-	Cilium Plugin = "cilium"
-	// NoPlugin routes packets and knows nothing of policies.
-	NoPlugin Plugin = "none"
-)
-
-// Sandbox is an API server and its node. It is for one goroutine at a time.
+// Sandbox is an API server and its node. It is a packets.Network.
 type Sandbox struct {
 	*envtest.Server
-	// Plugin is what the sandbox was started with. Any sandbox can also probe with NoPlugin.
-	Plugin Plugin
-	sites  map[Plugin]*site
+	*cilium.Enforcer
+	// plugin is what the sandbox was started with. Any sandbox can also probe with NoPlugin.
+	plugin packets.Plugin
+	sites  map[packets.Plugin]*site
 
-	// base is the objects that every topology needs, and arranged those of the current one.
-	base, arranged []*source.Node
-	topology       Topology
-	clusterIPs     map[string]netip.Addr
-	policies       []installed
-	// leaving holds the UIDs of deleted policies that the agent may still have,
-	// and unsure the policies that it may have yet to hear of.
-	leaving []string
-	unsure  []*source.Node
-	nonce   int
+	// base is the objects that every topology needs.
+	base       []*source.Node
+	topology   packets.Topology
+	clusterIPs map[string]netip.Addr
+	ports      packets.SourcePorts
 }
 
 // crdFiles are the definitions that the agent waits for.
 const crdFiles = components.CRDs + "/*/cilium{identities,endpoints,nodes,networkpolicies,clusterwidenetworkpolicies,cidrgroups,podippools,loadbalancerippools,l2announcementpolicies}.yaml"
 
 // Start takes over a new server, and returns a sandbox without pods.
-func Start(ctx context.Context, server *envtest.Server, cilium components.Installed, plugin Plugin) (*Sandbox, error) {
-	s := &Sandbox{Server: server, Plugin: plugin, sites: map[Plugin]*site{}}
+func Start(ctx context.Context, server *envtest.Server, programs components.Installed, plugin packets.Plugin) (*Sandbox, error) {
+	s := &Sandbox{Server: server, Enforcer: cilium.NewEnforcer(server.World), plugin: plugin, sites: map[packets.Plugin]*site{}}
 	ctx, cancel := s.Bind(ctx)
 	defer cancel()
-	if err := s.start(ctx, cilium); err != nil {
+	if err := s.start(ctx, programs); err != nil {
 		err = s.Explain(err)
 		s.Stop()
 		return nil, fmt.Errorf("starting the sandbox: %w", err)
@@ -60,30 +49,31 @@ func Start(ctx context.Context, server *envtest.Server, cilium components.Instal
 	return s, nil
 }
 
-func (s *Sandbox) start(ctx context.Context, cilium components.Installed) error {
-	crds, err := cilium.Objects(crdFiles)
+func (s *Sandbox) start(ctx context.Context, programs components.Installed) error {
+	crds, err := programs.Objects(crdFiles)
 	if err != nil {
 		return err
 	}
 	s.base = append(crds, nodeObject)
-	if err := s.World.Become(ctx, s.base); err != nil {
+	if err := s.Surround(ctx, s.base); err != nil {
 		return err
 	}
-	main, err := s.site(s.Plugin)
-	if err != nil || s.Plugin == NoPlugin {
+	main, err := s.site(s.plugin)
+	if err != nil || s.plugin == packets.NoPlugin {
 		return err
 	}
-	if main.agent, err = launchAgent(main.node, s.Server, cilium); err != nil {
+	if main.agent, err = launchAgent(main.node, s.Server, programs); err != nil {
 		return err
 	}
-	if err := main.agent.awaitReady(ctx); err != nil {
+	if err := main.agent.AwaitReady(ctx); err != nil {
 		return err
 	}
-	s.Components = append(s.Components, proof.Component{Name: components.CiliumAgent, Version: main.agent.version})
+	s.Agents = []*cilium.Agent{main.agent.Agent}
+	s.Components = append(s.Components, proof.Component{Name: components.CiliumAgent, Version: main.agent.Version})
 	return nil
 }
 
-func (s *Sandbox) site(plugin Plugin) (*site, error) {
+func (s *Sandbox) site(plugin packets.Plugin) (*site, error) {
 	if s.sites[plugin] == nil {
 		n, err := startNode()
 		if err != nil {
@@ -94,42 +84,26 @@ func (s *Sandbox) site(plugin Plugin) (*site, error) {
 	return s.sites[plugin], nil
 }
 
-// Probe tries one connection among pods that the plugin has wired. An error means that the sandbox is lost.
-func (s *Sandbox) Probe(ctx context.Context, plugin Plugin, p Probe) (Result, error) {
+// Probe tries one connection among pods that the plugin has wired.
+func (s *Sandbox) Probe(ctx context.Context, plugin packets.Plugin, p packets.Probe) (packets.Result, error) {
 	site := s.sites[plugin]
-	to := netip.AddrPortFrom(site.places[p.To.Place].address, uint16(p.To.Port))
+	line := packets.Line{Places: site.addresses, To: netip.AddrPortFrom(site.addresses[p.To.Place], uint16(p.To.Port))}
 	// Without the agent nothing balances Services, and the backend is dialled itself.
-	clusterIP, balanced := s.clusterIPs[p.Service]
-	if balanced = balanced && site.agent != nil; balanced {
-		to = netip.AddrPortFrom(clusterIP, uint16(p.ServicePort))
+	if clusterIP, balanced := s.clusterIPs[p.Service]; balanced && site.agent != nil {
+		line.To = netip.AddrPortFrom(clusterIP, uint16(p.ServicePort))
 	}
-	// The datapath picks a backend by chance. Asking again for another backend is no retry of a verdict.
-	const mostDraws = 1000
-	for range mostDraws {
-		result, err := site.probe(ctx, p, to)
-		switch {
-		case err != nil, result.Verdict == "", result.Reached == p.To.Place:
-			return result, err
-		case !balanced || !slices.ContainsFunc(s.backends(p), func(b Backend) bool { return b.Place == result.Reached }):
-			return Result{Failure: fmt.Sprintf("it ended at %q, not at %s", result.Reached, p.To.Place)}, nil
-		}
+	from := site.networks[p.From]
+	line.Exchange = func(ctx context.Context, r wire.Request) (wire.Answer, error) {
+		return r.Exchange(ctx, func(ctx context.Context) (net.Conn, error) {
+			return within(from, func() (net.Conn, error) { return r.Dial(ctx) })
+		}), nil
 	}
-	return Result{Failure: fmt.Sprintf("the Service never led to %s", p.To.Place)}, nil
+	var watch packets.Watch
+	if site.agent != nil {
+		watch = site.agent.flows.Watch
+	}
+	return s.topology.Draw(p, func() (packets.Result, error) { return p.Send(ctx, line, s.ports.Next(s.topology), watch) })
 }
-
-func (s *Sandbox) backends(p Probe) (all []Backend) {
-	for _, service := range s.topology.Services {
-		for _, port := range service.Ports {
-			if service.Key() == p.Service {
-				all = append(all, port.Backends...)
-			}
-		}
-	}
-	return all
-}
-
-// Enforces reports whether a policy was seen to stop a packet among the plugin's pods.
-func (s *Sandbox) Enforces(plugin Plugin) bool { return s.sites[plugin].enforces }
 
 // Stop ends the nodes and the server.
 func (s *Sandbox) Stop() {

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"io"
 	"net/netip"
-	"slices"
 
 	"github.com/proof-of-teeth/teeth/clusters/components"
+	"github.com/proof-of-teeth/teeth/clusters/packets"
 )
 
 // site is a node, and the places of a topology wired into it.
@@ -17,26 +17,14 @@ type site struct {
 	node *node
 	// agent is nil where no plugin enforces anything.
 	agent *agent
-	// enforces is whether a policy was seen to stop the canary.
-	enforces bool
 
-	places    map[Place]location
+	addresses map[packets.Place]netip.Addr
+	networks  map[packets.Place]network
 	names     map[string]netip.Addr
 	listeners []io.Closer
 	// undo holds the scripts that take the places away again.
 	undo     [][]string
 	attached int
-	// sourcePort tells each probe's packets from all others.
-	sourcePort int
-}
-
-// location is where a place is.
-type location struct {
-	network network
-	address netip.Addr
-	ports   []Port
-	// attachment is how Cilium knows a pod.
-	attachment string
 }
 
 const cniScript = `
@@ -58,43 +46,42 @@ printf '%s\n' 'link set lo up' "address add $address/32 dev eth0" 'link set eth0
 `
 
 // attach gives a pod its network namespace and its address.
-func (s *site) attach(ctx context.Context, pod Pod, uid string) (location, error) {
+func (s *site) attach(ctx context.Context, pod packets.Pod, uid string) (address netip.Addr, err error) {
 	s.attached++
 	id := fmt.Sprintf("p%04x", s.attached) // the plugin names a link after the first five characters
-	at := location{network: s.node.named(id), ports: pod.Ports, attachment: id + ":eth0"}
+	s.networks[pod.Place()] = s.node.named(id)
 	if s.agent == nil {
-		octets := netip.MustParsePrefix(podRange).Addr().As4()
+		octets := netip.MustParsePrefix(packets.PodRange).Addr().As4()
 		octets[2], octets[3] = byte(s.attached>>8), byte(s.attached)
-		at.address = netip.AddrFrom4(octets)
+		address = netip.AddrFrom4(octets)
 		s.undo = append(s.undo, []string{`ip link delete $1; ip netns delete $1`, id})
-		_, err := s.node.run(ctx, plainScript, id, at.address.String(), nodeAddress)
-		return at, err
+		_, err := s.node.run(ctx, plainScript, id, address.String(), packets.NodeAddress)
+		return address, err
 	}
 	plugin := s.agent.programs.Path(components.CiliumCNI)
 	args := fmt.Sprintf("IgnoreUnknown=1;K8S_POD_NAMESPACE=%s;K8S_POD_NAME=%s;K8S_POD_UID=%s", pod.Namespace, pod.Name, uid)
 	s.undo = append(s.undo, []string{cniScript, "DEL", id, plugin, args})
 	said, err := s.node.run(ctx, cniScript, "ADD", id, plugin, args)
 	if err != nil {
-		return at, err
+		return address, err
 	}
 	var result struct {
 		IPs []struct{ Address netip.Prefix }
 	}
 	if err := json.Unmarshal(said, &result); err != nil || len(result.IPs) != 1 {
-		return at, fmt.Errorf("the CNI plugin gave no address: %s", said)
+		return address, fmt.Errorf("the CNI plugin gave no address: %s", said)
 	}
-	at.address = result.IPs[0].Address.Addr()
-	return at, nil
+	return result.IPs[0].Address.Addr(), nil
 }
 
 // addHosts places the node and the stand-ins, which all share the dead end.
-func (s *site) addHosts(ctx context.Context, hosts map[Place][]Port) error {
-	for place, ports := range hosts {
-		if place == Node {
-			s.places[place] = location{network: s.node.own(), address: netip.MustParseAddr(nodeAddress), ports: ports}
+func (s *site) addHosts(ctx context.Context, hosts map[packets.Place][]packets.Port) error {
+	for place := range hosts {
+		if place == packets.Node {
+			s.networks[place], s.addresses[place] = s.node.own(), netip.MustParseAddr(packets.NodeAddress)
 			continue
 		}
-		s.places[place] = location{network: s.node.named("outside"), address: netip.MustParseAddr(string(place)), ports: ports}
+		s.networks[place], s.addresses[place] = s.node.named("outside"), netip.MustParseAddr(string(place))
 		s.undo = append(s.undo, []string{`ip -n outside address delete $1/32 dev lo`, string(place)})
 		if _, err := s.node.run(ctx, `ip -n outside address add $1/32 dev lo`, string(place)); err != nil {
 			return err
@@ -103,13 +90,9 @@ func (s *site) addHosts(ctx context.Context, hosts map[Place][]Port) error {
 	return nil
 }
 
-func (s *site) listenAll() error {
-	for place, at := range s.places {
-		for i, port := range at.ports {
-			repeated := slices.ContainsFunc(at.ports[:i], func(other Port) bool { return other.Number == port.Number && other.Protocol == port.Protocol })
-			if repeated {
-				continue
-			}
+func (s *site) listenAll(t packets.Topology) error {
+	for place := range s.addresses {
+		for _, port := range t.PortsOf(place) {
 			if err := s.listen(place, port); err != nil {
 				return fmt.Errorf("listening in %s: %w", place, err)
 			}
@@ -133,7 +116,9 @@ func (s *site) clear(ctx context.Context) error {
 		_, err := s.node.run(ctx, script[0], script[1:]...)
 		faults = append(faults, err)
 	}
-	s.places, s.undo = nil, nil
+	if s.addresses, s.undo = nil, nil; s.agent != nil {
+		clear(s.agent.Pods)
+	}
 	return errors.Join(faults...)
 }
 

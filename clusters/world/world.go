@@ -43,8 +43,8 @@ type World struct {
 	adopted []string
 }
 
-// Open prepares a new server.
-func Open(ctx context.Context, config *rest.Config) (*World, error) {
+// Connect returns a world that has written nothing, not even a sentinel.
+func Connect(config *rest.Config) (*World, error) {
 	w := &World{unsettled: map[string]bool{}, lastWrite: map[schema.GroupKind]write{}, sentinels: map[string]*policySentinel{}}
 	var err error
 	if w.client, err = dynamic.NewForConfig(config); err != nil {
@@ -58,6 +58,15 @@ func Open(ctx context.Context, config *rest.Config) (*World, error) {
 		return nil, err
 	}
 	w.clusterRoles = rbac.ClusterRoles()
+	return w, w.discover()
+}
+
+// Open prepares a new server.
+func Open(ctx context.Context, config *rest.Config) (*World, error) {
+	w, err := Connect(config)
+	if err != nil {
+		return nil, err
+	}
 	if err := Await(ctx, "the API server to be ready", func() (bool, error) {
 		return w.REST().Get().AbsPath("/readyz").Do(ctx).Error() == nil, nil
 	}); err != nil {

@@ -239,8 +239,8 @@ func erase(ctx context.Context, collection dynamic.ResourceInterface, object *so
 			unstructured.RemoveNestedField(current.Object, "spec", "finalizers")
 			_, err = collection.Update(ctx, current, metav1.UpdateOptions{}, "finalize")
 		}
-		if apierrors.IsNotFound(err) {
-			return true, nil
+		if apierrors.IsNotFound(err) || apierrors.IsConflict(err) { // on a whole cluster, controllers are at it too
+			return apierrors.IsNotFound(err), nil
 		}
 		return false, err
 	})

@@ -25,6 +25,7 @@ func (s *selection) addSuiteFlags(cmd *cobra.Command, depth reports.Depth) {
 func (s *selection) addClusterFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&s.Cluster, "cluster", "auto", "the kind of cluster; auto is the lightest that can answer each case")
+	flags.StringVar(&s.Kind, "kind", "", "a `file` of settings for kind clusters: nodes, images, mirrors (default: $TEETH_KIND)")
 	flags.StringVar(&s.CNI, "cni", "cilium", "the network plugin; none is a control in which no network policy is enforced")
 	flags.StringSliceVar(&s.Kubernetes, "kubernetes", nil, "minor `versions` to run on, such as 1.36,1.37 (default: the newest)")
 	flags.StringVar(&s.Assets, "assets", "", "a `folder` with your own kube-apiserver and etcd (default: $KUBEBUILDER_ASSETS)")

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"github.com/proof-of-teeth/teeth/reports"
@@ -31,6 +32,7 @@ Exit codes: 0 pass, 1 a case failed, 2 the command or a file is wrong,
 	minScore := flags.Float64("min-score", 0, "call a suite toothless if its score is below this `percentage`")
 	flags.BoolVar(&s.Isolate, "isolate", false, "try each mutant alone and unaltered, on one server")
 	flags.BoolVar(&s.AllowSkips, "allow-skips", false, "pass although this machine cannot judge some cases")
+	keep := flags.Bool("keep", false, "leave a kind cluster running, and print how to get in")
 	watch := flags.Bool("watch", false, "keep the servers, and run again whenever a file changes")
 
 	cmd.RunE = func(cmd *cobra.Command, targets []string) error {
@@ -39,6 +41,13 @@ Exit codes: 0 pass, 1 a case failed, 2 the command or a file is wrong,
 		}
 		progress := terminal.NewProgress(os.Stderr)
 		s.Progress = progress.Show
+		if *keep {
+			s.Keep = func(name, kubeconfig string) {
+				progress.Clear()
+				_, _ = fmt.Fprintf(cmd.OutOrStdout(), "%-10s kubectl --kubeconfig %s --context kind-%s\n%-10s kind delete cluster --name %[3]s\n",
+					"kept", shellescape.Quote(kubeconfig), name, "to remove")
+			}
+		}
 		plan, err := s.load(targets)
 		if err != nil {
 			return err

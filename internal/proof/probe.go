@@ -32,6 +32,10 @@ type Probe struct {
 	Backend string `json:"backend,omitempty"`
 	// Query is the name that was looked up, if the probe is a DNS query.
 	Query    string  `json:"query,omitempty"`
+	// Request is the HTTP method and path, if the case gives them.
+	Request string `json:"request,omitempty"`
+	// AcrossNodes is set if the two pods were on different nodes.
+	AcrossNodes bool `json:"acrossNodes,omitempty"`
 	Expected Verdict `json:"expected,omitempty"`
 	// Observed is empty if there was neither an answer nor a policy drop.
 	Observed Verdict `json:"observed,omitempty"`

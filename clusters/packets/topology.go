@@ -1,30 +1,36 @@
-package sandbox
+// Package packets is what network cases know of a cluster: a topology of probe pods, and probes among them.
+package packets
 
 import (
 	"net/netip"
 	"slices"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/proof-of-teeth/teeth/clusters/envtest"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
 
-// The sandbox's own addresses come from the range that is set aside for benchmarks.
+// A disposable cluster's own addresses come from the range that is set aside for benchmarks.
 const (
-	nodeAddress    = "198.18.0.2"
-	gatewayAddress = "198.18.0.1"
-	podRange       = "198.19.0.0/16"
+	NodeAddress    = "198.18.0.2"
+	GatewayAddress = "198.18.0.1"
+	PodRange       = "198.19.0.0/16"
 )
 
 // The places that every topology may use.
 const (
 	// Node is the machine on which the pods run.
 	Node Place = "node"
-	// APIServer is the stand-in behind the `kubernetes` Service.
+	// APIServer is what stands behind the `kubernetes` Service.
 	APIServer Place = "198.18.1.1"
 )
 
-// Reserved reports whether the sandbox uses an address itself, so that it cannot stand for the outside.
+// The ports of cluster DNS, where probes are DNS queries since Cilium's DNS proxy takes nothing else, and of APIServer.
+const DNSPort, APIServerPort = 53, 6443
+
+// Reserved reports whether a disposable cluster uses an address itself, so that it cannot stand for the outside.
 func Reserved(address netip.Addr) bool {
 	return slices.ContainsFunc([]string{"198.18.0.0/15", envtest.ServiceRange}, func(prefix string) bool {
 		return netip.MustParsePrefix(prefix).Contains(address)
@@ -41,7 +47,7 @@ type Port struct {
 	Protocol proof.Protocol
 }
 
-// Topology is everything in a sandbox but its policies.
+// Topology is everything in a network but its policies.
 type Topology struct {
 	// Objects are written as they are: namespaces, and what policies refer to.
 	Objects  []*source.Node
@@ -53,17 +59,22 @@ type Topology struct {
 	Names map[string]Place
 }
 
-// Pod is a probe pod: a network namespace that Kubernetes knows as a Pod.
+// Pod is a probe pod: it stands for a workload, and only listens and dials.
 type Pod struct {
 	Namespace, Name, ServiceAccount string
 	Labels                          map[string]string
 	Ports                           []Port
+	// Dials is set if probes start here.
+	Dials bool
 }
 
 // Place names the pod.
 func (p Pod) Place() Place { return Place(p.Namespace + "/" + p.Name) }
 
-// Service is a Service, with the endpoints that the absent controller would give it.
+// IsDNS reports whether the pod is one of cluster DNS.
+func (p Pod) IsDNS() bool { return p.Namespace == "kube-system" && p.Labels["k8s-app"] == "kube-dns" }
+
+// Service is a Service, and the endpoints that it leads to.
 type Service struct {
 	Namespace, Name  string
 	Labels, Selector map[string]string
@@ -74,6 +85,8 @@ type Service struct {
 // ServicePort is one port of a Service, and where it leads.
 type ServicePort struct {
 	Port
+	// Target is the targetPort as it is written.
+	Target   intstr.IntOrString
 	Backends []Backend
 }
 

@@ -1,0 +1,188 @@
+// Package kind makes whole disposable clusters in Docker, with Cilium from its Helm chart.
+package kind
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/kind/pkg/cluster"
+	kindexec "sigs.k8s.io/kind/pkg/exec"
+
+	"github.com/proof-of-teeth/teeth/clusters/cilium"
+	"github.com/proof-of-teeth/teeth/clusters/envtest"
+	"github.com/proof-of-teeth/teeth/clusters/scratch"
+)
+
+// Parts is what a cluster is made from.
+type Parts struct {
+	Settings
+	Minor string
+	// Chart is the folder of Cilium's chart, Probe the probe program, and Cache the user's cache.
+	Chart, Probe, Cache string
+	Progress            func(string)
+}
+
+// Cluster is a kind cluster with Cilium. It is a packets.Network.
+type Cluster struct {
+	*envtest.Server
+	*cilium.Enforcer
+	Client kubernetes.Interface
+
+	parts    Parts
+	name     string
+	provider *cluster.Provider
+	// claim is held for as long as this process owns the cluster.
+	claim  *flock.Flock
+	config *rest.Config
+	// nodes has the control plane first.
+	nodes []*node
+	flows cilium.Flows
+	wiring
+}
+
+// Lacks says what this machine lacks for a kind cluster, and how to get it. It is empty if nothing.
+func Lacks() string {
+	if _, err := exec.LookPath("docker"); err != nil {
+		return "kind needs Docker; install it from https://docs.docker.com/get-docker"
+	}
+	if exec.Command("docker", "version").Run() != nil {
+		return "kind needs Docker, and its daemon does not answer; start it, or set DOCKER_HOST"
+	}
+	return ""
+}
+
+// Start returns a cluster on which only teeth's own pods are scheduled.
+func Start(ctx context.Context, parts Parts) (*Cluster, error) {
+	c := &Cluster{parts: parts, name: "teeth-" + strings.ToLower(rand.Text()[:8]), provider: cluster.NewProvider(cluster.ProviderWithDocker())}
+	for _, step := range []struct {
+		what string
+		do   func(context.Context) error
+	}{
+		{"removing what killed runs left", c.sweep},
+		{"creating the nodes", c.create},
+		{"preparing the nodes", c.prepareNodes},
+		{"installing Cilium", c.installCilium},
+		{"waiting for Cilium and DNS", c.awaitReady},
+	} {
+		parts.Progress("kind: " + step.what)
+		if err := step.do(ctx); err != nil {
+			if failure := kindexec.RunErrorForError(err); failure != nil {
+				var tail scratch.Tail
+				_, _ = tail.Write(failure.Output)
+				err = fmt.Errorf("%w\n%s", err, &tail)
+			}
+			if parts.Keep != nil && ctx.Err() == nil && c.claim != nil {
+				c.Keep()
+			} else {
+				c.Stop()
+			}
+			return nil, fmt.Errorf("kind: %s: %w", step.what, err)
+		}
+	}
+	return c, nil
+}
+
+func (c *Cluster) file(name, extension string) string {
+	return filepath.Join(c.parts.Cache, "kind", name+extension)
+}
+
+// sweep deletes each cluster whose claim nobody holds, and claims this one.
+func (c *Cluster) sweep(context.Context) error {
+	if err := os.MkdirAll(filepath.Dir(c.file(c.name, "")), 0o700); err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(filepath.Dir(c.file(c.name, "")))
+	for _, entry := range entries {
+		if name, isClaim := strings.CutSuffix(entry.Name(), ".claim"); isClaim {
+			claim := flock.New(c.file(name, ".claim"))
+			if free, _ := claim.TryLock(); free {
+				c.delete(name, claim)
+			}
+		}
+	}
+	c.claim = flock.New(c.file(c.name, ".claim"))
+	return errors.Join(err, c.claim.Lock())
+}
+
+// delete leaves the claim's file if the cluster would not go, so that a later run tries again.
+func (c *Cluster) delete(name string, claim *flock.Flock) {
+	if c.provider.Delete(name, c.file(name, ".kubeconfig")) == nil {
+		_ = os.Remove(c.file(name, ".kubeconfig"))
+		_ = os.Remove(claim.Path())
+	}
+	_ = claim.Unlock()
+}
+
+func (c *Cluster) create(ctx context.Context) error {
+	image, err := c.parts.image(c.parts.Minor)
+	if err != nil {
+		return err
+	}
+	if c.parts.archive != "" && exec.CommandContext(ctx, "docker", "image", "inspect", image).Run() != nil {
+		if said, err := exec.CommandContext(ctx, "docker", "load", "--input", c.parts.archive).CombinedOutput(); err != nil {
+			return fmt.Errorf("loading %s: %w: %s", c.parts.archive, err, said)
+		}
+	}
+	kubeconfig := c.file(c.name, ".kubeconfig")
+	// kind cannot be cancelled, but fails once its nodes are gone.
+	defer context.AfterFunc(ctx, func() { _ = c.provider.Delete(c.name, kubeconfig) })()
+	if err := c.provider.Create(c.name, cluster.CreateWithV1Alpha4Config(c.parts.config(image)), cluster.CreateWithKubeconfigPath(kubeconfig), cluster.CreateWithRetain(true)); err != nil {
+		return err
+	}
+	if c.config, err = clientcmd.BuildConfigFromFlags("", kubeconfig); err != nil {
+		return err
+	}
+	c.config.QPS, c.config.Timeout, c.config.WarningHandler = -1, time.Minute, rest.NoWarnings{}
+	if c.Client, err = kubernetes.NewForConfig(c.config); err != nil {
+		return err
+	}
+	nodes, err := c.provider.ListInternalNodes(c.name)
+	for _, n := range nodes {
+		c.nodes = append(c.nodes, &node{Node: n})
+	}
+	slices.SortFunc(c.nodes, func(a, b *node) int { return strings.Compare(a.String(), b.String()) })
+	return errors.Join(err, ctx.Err())
+}
+
+// Empty takes the last suite's objects away.
+func (c *Cluster) Empty(ctx context.Context) error {
+	ctx, cancel := c.Bind(ctx)
+	defer cancel()
+	return c.Explain(c.unwire(ctx))
+}
+
+func (c *Cluster) letGo() {
+	c.closeRelays()
+	for _, n := range c.nodes {
+		n.close()
+	}
+}
+
+// Stop deletes the cluster.
+func (c *Cluster) Stop() {
+	if c.letGo(); c.claim != nil {
+		c.delete(c.name, c.claim)
+	}
+}
+
+// Keep leaves the cluster to the user, open to their pods.
+func (c *Cluster) Keep() {
+	if c.letGo(); c.Client != nil {
+		_ = c.cordon(context.Background(), false) // the user can, too
+	}
+	_ = os.Remove(c.claim.Path())
+	_ = c.claim.Unlock()
+	c.parts.Keep(c.name, c.file(c.name, ".kubeconfig"))
+}
