@@ -3,7 +3,9 @@ package suites
 import (
 	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/cases/admission"
+	"github.com/proof-of-teeth/teeth/cases/drift"
 	"github.com/proof-of-teeth/teeth/cases/network"
+	"github.com/proof-of-teeth/teeth/cases/pods"
 	"github.com/proof-of-teeth/teeth/cases/release"
 	"github.com/proof-of-teeth/teeth/cases/telemetry"
 	"github.com/proof-of-teeth/teeth/suites/importers"
@@ -16,6 +18,8 @@ var kinds = []*cases.Kind{
 	&admission.Kind,
 	&release.Kind,
 	&telemetry.Kind,
+	&pods.Kind,
+	&drift.Kind,
 }
 
 // tools is every tool whose tests are taken as they are.

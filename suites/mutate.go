@@ -95,7 +95,7 @@ func (p *prover) mutate(ctx context.Context) {
 		switch {
 		case c.Status != "":
 		case c.sabotage != nil:
-			open, experiments = append(open, c), append(experiments, &experiment{variant: cases.Variant{Policies: c.sabotage.Policies, Stopped: c.sabotage.Stops}})
+			open, experiments = append(open, c), append(experiments, &experiment{variant: cases.Variant{Policies: c.sabotage.Policies, Stopped: c.sabotage.Stops, Only: c.sabotage.Counted()}})
 		default:
 			open, experiments = append(open, c), append(experiments, p.weakened(c.part, c.generated))
 		}

@@ -60,6 +60,17 @@ func (s scrubber) suite(entry reports.Suite) reports.Suite {
 		for j := range c.Causes {
 			s.texts(&c.Causes[j].Text)
 		}
+		if c.Answers != nil {
+			for j := range c.Answers.Given {
+				s.texts(&c.Answers.Given[j])
+			}
+			for pod, answer := range c.Answers.Volatile.Pods {
+				c.Answers.Volatile.Pods[pod] = s.Replace(answer)
+			}
+		}
+		if c.Traces != nil {
+			s.texts(&c.Traces.Objection)
+		}
 		for j := range c.Exchanges {
 			s.exchange(&c.Exchanges[j])
 		}

@@ -39,6 +39,14 @@ func (s Sabotage) Description() string {
 	return fmt.Sprintf("must flip exactly %d of %d cases", len(s.Flips), len(s.Among))
 }
 
+// Counted names the cases that need judging. It is empty if all do.
+func (s Sabotage) Counted() []string {
+	if s.Tag == "" {
+		return nil
+	}
+	return s.Among
+}
+
 // Judge holds the cases that flipped against those that had to.
 func (s Sabotage) Judge(flipped []string) (proof.MutantStatus, string) {
 	if s.Refused {

@@ -88,7 +88,7 @@ func (c *Cluster) nodeOf(pod *corev1.Pod) *node {
 // standInScript routes an address into the node's dead end before any packet is sent to it, or takes it out again.
 const standInScript = `ip -n outside address "$1" "$2/32" dev lo && ip route "$1" "$2/32" via "$3"`
 
-func (c *Cluster) addHosts(ctx context.Context) error {
+func (c *Cluster) addHosts(ctx context.Context, env ...string) error {
 	for place := range c.topology.Hosts {
 		if place == packets.APIServer {
 			continue
@@ -100,7 +100,7 @@ func (c *Cluster) addHosts(ctx context.Context) error {
 		}
 		for _, n := range c.nodes {
 			args := relay.Serving(place, c.addresses(n)[place].String(), c.topology.PortsOf(place))
-			listener, err := n.tethered(slices.Concat(inside(place), []string{relay.Program}, args)...)
+			listener, err := n.tethered(slices.Concat(inside(place), []string{"env"}, env, []string{relay.Program}, args)...)
 			if err != nil {
 				return err
 			}

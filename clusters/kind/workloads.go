@@ -2,16 +2,21 @@ package kind
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
+	"os/exec"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
+	"github.com/proof-of-teeth/teeth/clusters/packets"
+	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/clusters/relay"
 	"github.com/proof-of-teeth/teeth/clusters/world"
 )
@@ -72,14 +77,42 @@ func images(ctx context.Context, n *node, args ...string) kindexec.Cmd {
 	return n.CommandContext(ctx, "ctr", append([]string{"--namespace=k8s.io", "images"}, args...)...)
 }
 
-// Tag makes a name stand for an image on every node, as a pull would once the tag had moved in its registry.
-func (c *Cluster) Tag(ctx context.Context, image, name string) error {
+// Tag makes names stand for an image on every node, as a pull would once a tag had moved in its registry.
+func (c *Cluster) Tag(ctx context.Context, image string, names ...string) error {
 	for _, n := range c.nodes {
-		if err := images(ctx, n, "tag", "--force", image, name).Run(); err != nil {
+		if err := images(ctx, n, append([]string{"tag", "--force", image}, names...)...).Run(); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Load copies an image from Docker to the nodes, if Docker has it. Otherwise the nodes pull it.
+func (c *Cluster) Load(ctx context.Context, image string) error {
+	if exec.CommandContext(ctx, "docker", "image", "inspect", "--", image).Run() != nil {
+		return ctx.Err()
+	}
+	for _, n := range c.nodes {
+		save := exec.CommandContext(ctx, "docker", "save", "--", image)
+		archive, err := save.StdoutPipe()
+		if err := errors.Join(err, save.Start()); err != nil {
+			return err
+		}
+		if err := errors.Join(nodeutils.LoadImageArchive(n, archive), archive.Close(), save.Wait()); err != nil {
+			return fmt.Errorf("loading %s: %w", image, err)
+		}
+	}
+	return nil
+}
+
+// ThirdParty returns the address of a stand-in outside the cluster, where the probe program answers.
+func (c *Cluster) ThirdParty(ctx context.Context) (address string, err error) {
+	const place, port = "203.0.113.80", 80
+	if len(c.standIns) == 0 {
+		c.topology = packets.Topology{Hosts: map[packets.Place][]packets.Port{place: {{Number: port, Protocol: proof.TCP}}}}
+		err = c.addHosts(ctx, "PROBE_REPORTS=on")
+	}
+	return fmt.Sprint(place, ":", port), err
 }
 
 // Digest is that of an image on the nodes.

@@ -58,13 +58,18 @@ func (w *World) settle(ctx context.Context, r rank) error {
 
 // Await asks until the answer is yes. It is for liveness, never for a verdict.
 func Await(ctx context.Context, what string, done func() (bool, error)) error {
-	deadline := time.Now().Add(liveLimit)
+	return AwaitFor(ctx, liveLimit, what, done)
+}
+
+// AwaitFor is Await for what may take longer.
+func AwaitFor(ctx context.Context, limit time.Duration, what string, done func() (bool, error)) error {
+	deadline := time.Now().Add(limit)
 	for pause := time.Millisecond; ; pause = min(2*pause, 20*time.Millisecond) {
 		if ok, err := done(); ok || err != nil {
 			return err
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("gave up after %s of waiting for %s", liveLimit, what)
+			return fmt.Errorf("gave up after %s of waiting for %s", limit, what)
 		}
 		select {
 		case <-ctx.Done():

@@ -6,4 +6,6 @@ type Record struct {
 	Exchanges []Exchange `json:"exchanges,omitempty"`
 	Gate      *Gate      `json:"gate,omitempty"`
 	Traces    *Traces    `json:"traces,omitempty"`
+	Answers *Answers `json:"answers,omitempty"`
+	Comparisons []Comparison `json:"comparisons,omitempty"`
 }
