@@ -6,6 +6,7 @@ import (
 	"github.com/proof-of-teeth/teeth/cases/network"
 	"github.com/proof-of-teeth/teeth/cases/release"
 	"github.com/proof-of-teeth/teeth/suites/importers"
+	"github.com/proof-of-teeth/teeth/suites/importers/gator"
 	"github.com/proof-of-teeth/teeth/suites/importers/kaptest"
 )
 
@@ -18,5 +19,6 @@ var kinds = []*cases.Kind{
 
 // tools is every tool whose tests are taken as they are.
 var tools = []*importers.Importer{
+	&gator.Importer,
 	&kaptest.Importer,
 }

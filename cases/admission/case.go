@@ -113,6 +113,13 @@ func (c *admissionCase) checkKeys(r source.Reader) {
 
 // checkEngines refuses a case that only an engine could judge, where there is none to.
 func (j *judge) checkEngines(c *admissionCase, r source.Reader) {
+	for _, p := range j.suite.Policies {
+		if e := engineOf(p); e != nil && e.RuleVerdicts != nil && slices.Contains(ruleVerdicts, c.Expect) &&
+			slices.Contains(namesOf(p), c.by) && !slices.Contains(e.RuleVerdicts(p), c.Expect) {
+			r.Fail(r.Key("expect").Errorf("expect `violated` or `spared` of a policy that validates, and check a mutation with `has`",
+				"%s does not tell whether %s is %s", e.Name, p.Ref(), c.Expect))
+		}
+	}
 	named := slices.ContainsFunc(j.suite.Policies, func(p *source.Node) bool {
 		return ownedByEngine(p) && (c.by == "" || slices.Contains(namesOf(p), c.by))
 	})

@@ -117,6 +117,9 @@ func (t *trial) engineFindings(r *ruling) (findings []proof.Finding, err error) 
 		for _, result := range report.Results {
 			f := t.finding(result.Effect, result.Policy, result.Path, result.Message)
 			f.Name, f.Binding = result.Rule, result.Binding
+			if result.Template != nil {
+				f.Template, f.UnderTest = result.Template.Label(), f.UnderTest || slices.Contains(t.variant.Policies, result.Template)
+			}
 			findings = append(findings, f)
 		}
 	}

@@ -38,6 +38,9 @@ func namesOf(policy *source.Node) []string {
 // names reports whether the finding is of what `by` names.
 func (c *admissionCase) names(f proof.Finding) bool {
 	names := []string{"", f.Policy, f.Kind + "/" + f.Policy, f.Binding, f.Kind + "Binding/" + f.Binding}
+	if _, name, shared := strings.Cut(f.Template, "/"); shared {
+		names = append(names, f.Template, name)
+	}
 	if f.Name != "" {
 		names = append(names, names[1]+"/"+f.Name, names[2]+"/"+f.Name)
 	}

@@ -148,7 +148,7 @@ func (s *session) Try(ctx context.Context, variant cases.Variant) ([]proof.Obser
 	t.kill()
 	observations, err := t.ask(ctx)
 	if err != nil {
-		return nil, s.fault(err, nil)
+		return nil, s.fault(err, variant.Policies)
 	}
 	return observations, nil
 }

@@ -93,13 +93,30 @@ func Cilium() Component {
 	}
 }
 
+// The program and the folder of Gatekeeper.
+const (
+	GatekeeperManager = "gatekeeper"
+	GatekeeperRelease = "deploy"
+)
+
+// Gatekeeper is its one program, and the manifest that installs it.
+func Gatekeeper() Component {
+	const module = "github.com/open-policy-agent/gatekeeper/v3"
+	version := pinnedVersion("gatekeeper", module)
+	return Component{
+		Name: "gatekeeper", Key: "gatekeeper", Version: version, Minutes: 6,
+		Programs: []Program{{Name: GatekeeperManager, Version: version, pin: "gatekeeper", pkg: module, stamps: []string{module + "/pkg/version.Version=" + version}}},
+		module:   module, folders: map[string]string{GatekeeperRelease: "deploy"},
+	}
+}
+
 // All lists the pinned components.
 func All() []Component {
 	var all []Component
 	for _, minor := range slices.Backward(KubernetesVersions) {
 		all = append(all, Kubernetes(minor))
 	}
-	return append(all, Cilium())
+	return append(all, Cilium(), Gatekeeper())
 }
 
 // Select finds components by their keys. A name alone stands for the newest version.

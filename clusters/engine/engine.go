@@ -26,6 +26,8 @@ type Engine struct {
 	Operators []mutants.Operator
 	// Rules names the rules of one of its policies, for `by`. It may be nil.
 	Rules func(policy *source.Node) []string
+	// RuleVerdicts lists what a case may expect of one of its policies alone. If it is nil, a case may expect anything.
+	RuleVerdicts func(policy *source.Node) []proof.Verdict
 	// Check finds the faults in a suite's objects that need no cluster to be seen. It may be nil.
 	Check func(objects []*source.Node) error
 	// Diagnose says why one of its policies did not act on a request. No verdict depends on it, and it may be nil.

@@ -53,6 +53,8 @@ type Result struct {
 	// Policy is one of the nodes that were installed, and Path leads to the rule in it.
 	Policy *source.Node
 	Path   source.Path
+	// Template, if it is not nil, holds the code that the policy runs. The result is its too.
+	Template *source.Node
 	// Rule is the rule's name, if it has one. Binding is a second name that `by` may use.
 	Rule, Binding string
 	// Message must be the same in every run.

@@ -29,6 +29,9 @@ const (
 	requestLimit = time.Minute
 )
 
+// Administrator is the user who writes the world.
+const Administrator = "teeth-admin"
+
 // ServiceRange is where the addresses of Services come from.
 const ServiceRange = "10.96.0.0/16"
 
@@ -158,7 +161,7 @@ func (s *Server) launch(context.Context, components.Installed) error {
 }
 
 func (s *Server) connect(ctx context.Context, _ components.Installed) error {
-	admin, err := s.plane.AddUser(envtest.User{Name: "teeth-admin", Groups: []string{"system:masters"}},
+	admin, err := s.plane.AddUser(envtest.User{Name: Administrator, Groups: []string{"system:masters"}},
 		&rest.Config{QPS: -1, Timeout: requestLimit, WarningHandler: rest.NoWarnings{}})
 	if err != nil {
 		return err

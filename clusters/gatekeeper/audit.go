@@ -17,6 +17,8 @@ func (g *gatekeeper) Audit(ctx context.Context, objects []*source.Node) ([]engin
 	args := []string{"--operation=audit", "--audit-interval=1"}
 	if len(in(expansions, g.own)) == 0 { // with them, a constraint also judges kinds that it does not name
 		args = append(args, "--audit-match-kind-only")
+	} else {
+		args = append(args, "--operation=mutation-controller")
 	}
 	auditor, err := g.launch(ctx, "audit", args...)
 	if auditor != nil {

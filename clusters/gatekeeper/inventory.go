@@ -17,7 +17,7 @@ import (
 type inventory struct {
 	// sources are the Config and the SyncSets, and kinds those that they name.
 	sources []*source.Node
-	kinds map[schema.GroupVersionKind]bool
+	kinds   map[schema.GroupVersionKind]bool
 	// exclusions is the Config's `match`.
 	exclusions *source.Node
 	// wipeDue is set when a kind goes or the exclusions change. Gatekeeper then

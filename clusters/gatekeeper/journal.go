@@ -26,7 +26,7 @@ type record struct {
 	Event string `json:"event_type"`
 	Error string `json:"error"`
 	Agent string `json:"user agent"`
-	Scan string `json:"audit_id"`
+	Scan  string `json:"audit_id"`
 
 	ConstraintKind string   `json:"constraint_kind"`
 	Constraint     string   `json:"constraint_name"`

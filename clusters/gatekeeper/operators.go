@@ -73,7 +73,7 @@ func regoChanges(template *source.Node, at source.Path, all []rego.Weakening) (c
 	for _, w := range all {
 		changes = append(changes, mutants.Change{
 			Name: w.Operator, Path: at, At: template.At(at).PositionIn(w.Offset), Identity: w.Identity, Description: w.Description,
-			Edits: []source.Edit{{Path: at, Value: source.FromValue(w.Text), Over: template.At(at)}},
+			Edits: []source.Edit{{Path: at, Value: source.FromValue(w.Text)}},
 		})
 	}
 	return changes

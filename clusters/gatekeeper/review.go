@@ -33,7 +33,7 @@ var (
 	// Gatekeeper reports a template's failure as a violation, which only its words tell from a decision.
 	failure = regexp.MustCompile(`^(\S+:\d+: )?eval_\w+_error: |^unable to match constraints: |(?s)^expression '.*' resulted in error: |^compilation (error|failed)`)
 	// It takes CEL that does not compile, and says so only when asked to run it.
-	miscompiled   = regexp.MustCompile(`(^|resulted in error: .*)compilation (error|failed)|resulted in error: .*fails to compile`)
+	miscompiled = regexp.MustCompile(`(^|resulted in error: .*)compilation (error|failed)|resulted in error: .*fails to compile`)
 )
 
 // hearing is one request, and the violations that Gatekeeper logged of it.

@@ -39,7 +39,7 @@ type gatekeeper struct {
 
 	// stock is the release's own webhook configurations, and called those that the server has.
 	stock, called []*source.Node
-	annex, hooks *world.Annex
+	annex, hooks  *world.Annex
 	// own is what the last Install was given, and live what Gatekeeper has been seen to take.
 	own  []*source.Node
 	live map[source.Ref]*source.Node
@@ -119,7 +119,9 @@ func (g *gatekeeper) serve(ctx context.Context) error {
 	return err
 }
 
-func (g *gatekeeper) Component() proof.Component { return proof.Component{Name: name, Version: g.version} }
+func (g *gatekeeper) Component() proof.Component {
+	return proof.Component{Name: name, Version: g.version}
+}
 
 func (g *gatekeeper) Ping(ctx context.Context) error { return g.webhook.ready(ctx, g.client) }
 

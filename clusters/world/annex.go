@@ -47,6 +47,39 @@ func (w *World) SettleWebhooks(ctx context.Context) error {
 	return w.settle(ctx, webhooks)
 }
 
+// SettleDefinitions returns when the named CRDs, which an engine has written, are served as they are stored now.
+func (w *World) SettleDefinitions(ctx context.Context, names ...string) error {
+	var made []*source.Node
+	for _, name := range names {
+		crd := Object(`{apiVersion: %s/v1, kind: CustomResourceDefinition, metadata: {name: %q}}`, CRDGroup, name)
+		if err := w.establish(ctx, crd); err != nil {
+			return err
+		}
+		stored, err := w.Stored(ctx, crd)
+		if err != nil {
+			return err
+		}
+		made = append(made, stored)
+	}
+	w.unsettled["CustomResourceDefinition"] = true
+	if err := w.settle(ctx, definitions); err != nil {
+		return err
+	}
+	return Await(ctx, "the engine's CRDs to be served", func() (bool, error) {
+		listed := !slices.ContainsFunc(made, func(crd *source.Node) bool {
+			spec := crd.Get("spec")
+			return slices.ContainsFunc(spec.Get("versions").Elements(), func(version *source.Node) bool {
+				_, known := w.resources[schema.GroupVersionKind{Group: spec.Get("group").Text(), Version: version.Get("name").Text(), Kind: spec.Get("names", "kind").Text()}]
+				return !known && version.Get("served").Value() == true
+			})
+		})
+		if listed {
+			return true, nil
+		}
+		return false, w.discover()
+	})
+}
+
 // Annex is a second set of objects on the world's server, for an engine's
 // policies. It writes as the world does, and waits for nothing.
 type Annex struct{ of, own *World }

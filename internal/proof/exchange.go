@@ -73,6 +73,8 @@ type Finding struct {
 	Kind    string `json:"kind"`
 	Policy  string `json:"policy"`
 	Binding string `json:"binding,omitempty"`
+	// Template is the object, as Kind/name, whose code the policy runs.
+	Template string `json:"template,omitempty"`
 	// Rule is the rule's path in the policy.
 	Rule string `json:"rule,omitempty"`
 	// Name is the rule's name, where the policy language gives it one.

@@ -3,10 +3,10 @@
 package rego
 
 import (
-	"fmt"
 	"errors"
-	"sync"
+	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
