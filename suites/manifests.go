@@ -12,6 +12,7 @@ import (
 	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/internal/source"
 	"github.com/proof-of-teeth/teeth/reports"
+	"github.com/proof-of-teeth/teeth/suites/helm"
 )
 
 // manifests returns the objects that the entries of `policies` or `setup` stand for.
@@ -20,7 +21,11 @@ func (f *folder) manifests(entries []*source.Node) ([]*source.Node, error) {
 	taken := map[string][]*source.Node{}
 	for _, entry := range entries {
 		if entry.Shape == source.Map {
-			objects, err := f.objects(entry)
+			read := f.objects
+			if isChart(entry) {
+				read = f.chart
+			}
+			objects, err := read(entry)
 			if err != nil {
 				return nil, err
 			}
@@ -88,10 +93,13 @@ func selected(objects []*source.Node, label string, entry *source.Node) (found [
 	return nil, entry.Errorf("write it as Kind/namespace/name", "%s fits the objects at both %s and %s", label, found[0].Position(), found[1].Position())
 }
 
-// manifest reads one file, or builds one kustomization.
+// manifest reads one file, or builds one kustomization or chart.
 func (f *folder) manifest(name string, entry *source.Node) ([]*source.Node, error) {
 	if isKustomization(name) {
 		return f.kustomize(name, entry)
+	}
+	if path.Base(name) == chartFile {
+		return f.render(path.Dir(name), helm.Release{At: entry})
 	}
 	documents, err := f.parse(name)
 	var all []*source.Node
@@ -146,7 +154,7 @@ func (f *folder) expand(entry *source.Node) ([]string, error) {
 	return names, nil
 }
 
-// search finds the manifests at name. A folder with a kustomization stands for that alone.
+// search finds the manifests at name. A folder with a kustomization or a chart stands for that alone.
 func (f *folder) search(name string, above []fs.FileInfo) ([]string, error) {
 	info, err := fs.Stat(f.fsys, name)
 	switch {
@@ -163,6 +171,9 @@ func (f *folder) search(name string, above []fs.FileInfo) ([]string, error) {
 	}
 	if i := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return isKustomization(e.Name()) }); i >= 0 {
 		return []string{path.Join(name, entries[i].Name())}, nil
+	}
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == chartFile }) {
+		return []string{path.Join(name, chartFile)}, nil
 	}
 	var names []string
 	for _, entry := range entries {

@@ -28,7 +28,8 @@ func (e *Error) Error() string {
 func (n *Node) Errorf(cure, format string, args ...any) error {
 	err := &Error{Line: n.line, Problem: fmt.Sprintf(format, args...), Cure: cure}
 	if n.file != nil {
-		err.File = n.file.Shown
+		file, line := n.file.place(n.line)
+		err.File, err.Line = file.Shown, line
 	}
 	return err
 }

@@ -25,6 +25,8 @@ type File struct {
 	text    string
 	parsed  bool
 	secrets []span
+	// origins is set for what a template rendered, and holds where each line was written.
+	origins []origin
 }
 
 // span is a range of bytes in a file's text.

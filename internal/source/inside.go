@@ -10,11 +10,11 @@ import (
 
 // PositionIn is the line on which the byte at offset of a scalar's text is written.
 func (n *Node) PositionIn(offset int) Position {
-	position := n.Position()
+	line := Node{file: n.file, line: n.line}
 	if at, ok := n.locate(offset, true); ok {
-		position.Line += strings.Count(n.file.text[n.span.start:at], "\n")
+		line.line += strings.Count(n.file.text[n.span.start:at], "\n")
 	}
-	return position
+	return line.Position()
 }
 
 // locate finds an offset of a scalar's text in its file, where only white space

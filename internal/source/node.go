@@ -52,7 +52,8 @@ func (n *Node) Position() Position {
 	if n == nil || n.file == nil {
 		return Position{}
 	}
-	return Position{File: n.file.Name, Line: n.line}
+	file, line := n.file.place(n.line)
+	return Position{File: file.Name, Line: line}
 }
 
 // Text is a scalar's text, and empty for null and for anything else.

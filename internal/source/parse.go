@@ -68,6 +68,10 @@ func (f *File) syntaxError(err error) error {
 	if strings.Contains(m[2], "UTF-8") || strings.Contains(m[2], "control characters") {
 		fault.Cure = "save the file as UTF-8 text"
 	}
+	if len(f.origins) > 0 {
+		file, line := f.place(fault.Line)
+		fault.File, fault.Line, fault.Problem = file.Shown, line, "as rendered, this is "+fault.Problem
+	}
 	return fault
 }
 
