@@ -20,7 +20,7 @@ func (g *gatekeeper) Audit(ctx context.Context, objects []*source.Node) ([]engin
 	} else {
 		args = append(args, "--operation=mutation-controller")
 	}
-	auditor, err := g.launch(ctx, "audit", args...)
+	auditor, err := g.launch(ctx, auditPod, args...)
 	if auditor != nil {
 		defer auditor.Kill()
 	}

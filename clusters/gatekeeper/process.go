@@ -34,7 +34,7 @@ func (g *gatekeeper) launch(ctx context.Context, pod string, args ...string) (*p
 	}
 	p := &process{journal: &journal{path: filepath.Join(folder, "log")}, health: fmt.Sprintf("127.0.0.1:%d", port)}
 	args = append(args,
-		"--kubeconfig="+g.kubeconfig, "--debug-use-fake-pod", "--disable-cert-rotation", "--cert-dir="+g.certificates,
+		"--kubeconfig="+g.kubeconfig, "--disable-cert-rotation", "--cert-dir="+g.certificates,
 		"--health-addr="+p.health, "--api-cache-dir="+cache,
 		// At any other level, Gatekeeper drops lines that repeat.
 		"--log-level=DEBUG", "--log-file="+p.journal.path,

@@ -23,6 +23,7 @@ import (
 
 const (
 	webhookPod = "webhook"
+	auditPod   = "audit"
 	account    = "system:serviceaccount:" + namespace + ":gatekeeper-admin"
 )
 
@@ -74,6 +75,12 @@ func (g *gatekeeper) installRelease(ctx context.Context) error {
 		} else if world.IsCRD(object) || ref.Group == world.RBACGroup || object.Is("", "Namespace", "ServiceAccount") {
 			objects = append(objects, object)
 		}
+	}
+	// Each process files its statuses under its Pod, which must exist though it never runs.
+	for _, pod := range []string{webhookPod, auditPod} {
+		objects = append(objects, world.Object(`{apiVersion: v1, kind: Pod, metadata: {name: %s, namespace: %s}, spec: {serviceAccountName: gatekeeper-admin,
+			securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}},
+			containers: [{name: manager, image: gatekeeper, securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}]}}`, pod, namespace))
 	}
 	return g.Server.World.Adopt(ctx, objects, constraints)
 }
