@@ -7,6 +7,7 @@ import (
 	"github.com/proof-of-teeth/teeth/cases/release"
 	"github.com/proof-of-teeth/teeth/suites/importers"
 	"github.com/proof-of-teeth/teeth/suites/importers/kaptest"
+	"github.com/proof-of-teeth/teeth/suites/importers/kyverno"
 )
 
 // kinds is every kind of case.
@@ -19,4 +20,5 @@ var kinds = []*cases.Kind{
 // tools is every tool whose tests are taken as they are.
 var tools = []*importers.Importer{
 	&kaptest.Importer,
+	&kyverno.Importer,
 }

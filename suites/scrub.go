@@ -76,6 +76,9 @@ func (s scrubber) exchange(e *proof.Exchange) {
 	for i := range e.Answer.Quiet {
 		s.texts(&e.Answer.Quiet[i].Message)
 	}
+	for _, generated := range e.Answer.Generated {
+		s.object(&generated.Volatile.Object)
+	}
 	for _, payload := range []*proof.Payload{e.Request.Volatile, e.Answer.Volatile} {
 		if payload == nil {
 			continue

@@ -43,6 +43,8 @@ type admissionCase struct {
 	tallies []tally
 	// assertions hold the paths and values of `has`, and the paths of `lacks`.
 	assertions []source.Edit
+	// generation is set if the request is also made for real.
+	generation *generation
 }
 
 func (j *judge) Add(common proof.Case, written string, r source.Reader) {
@@ -60,6 +62,7 @@ func (j *judge) Add(common proof.Case, written string, r source.Reader) {
 		tallies:     readTallies(r),
 		given:       j.readGiven(r),
 	}
+	c.generation = j.readGeneration(c, r)
 	c.checkKeys(r)
 	if names := j.policyNames(); c.by != "" && !slices.Contains(names, c.by) {
 		r.Fail(r.Key("by").Errorf(source.Choose(c.by, names), "`by` names %q, which is not among the policies", c.by))
@@ -103,6 +106,7 @@ func (c *admissionCase) checkKeys(r source.Reader) {
 	only(!admitted || effects[c.Expect] != "", "where a refusal or a warning is expected", "message")
 	only(admitted && c.verb != remove && c.verb != audit, "where an object is expected to be admitted or read", "has", "lacks")
 	only(c.Expect == proof.Violated || slices.Contains(objecting, effects[c.Expect]), "where a policy is expected to object", "violations")
+	only(admitted, "where an object is expected to be admitted", "generates", "withholds")
 	only(c.verb != audit, "where a request is sent", "as")
 	if slices.Contains(ruleVerdicts, c.Expect) {
 		r.Require("by", "POLICY/RULE")
@@ -129,7 +133,7 @@ func (j *judge) checkEngines(c *admissionCase, r source.Reader) {
 }
 
 // dry reports whether dry runs are all that the case needs.
-func (c *admissionCase) dry() bool { return c.verb != audit }
+func (c *admissionCase) dry() bool { return c.verb != audit && c.generation == nil }
 
 // edited applies the edits to the objects as they are written, which for an
 // update only shows that they can be applied. Of several objects, one is enough for `unset`.

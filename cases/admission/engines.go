@@ -5,11 +5,14 @@ import (
 
 	"github.com/proof-of-teeth/teeth/cases/mutants"
 	"github.com/proof-of-teeth/teeth/clusters/engine"
+	"github.com/proof-of-teeth/teeth/clusters/kyverno"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
 
 // engines is every policy engine.
-var engines = []*engine.Engine{}
+var engines = []*engine.Engine{
+	&kyverno.Engine,
+}
 
 // engineOf returns the engine that installs the object, or nil.
 func engineOf(object *source.Node) *engine.Engine {

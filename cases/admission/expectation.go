@@ -53,7 +53,10 @@ func (t *trial) confirm(c *admissionCase, rulings []ruling, o proof.Observation)
 	if o.Detail = c.miscount(rulings); o.Detail != "" {
 		return o
 	}
-	if o.Detail, o.Diff = c.assert(rulings); o.Detail == "" {
+	if o.Detail, o.Diff = c.assert(rulings); o.Detail == "" && c.generation != nil {
+		o.Detail, o.Diff = c.generation.assert(rulings)
+	}
+	if o.Detail == "" {
 		o.Status = proof.Passed
 	} else if t.variant.Baseline {
 		o.Causes = append(t.diagnoseMutations(rulings[0].request), t.diagnoseEngines(rulings[0])...)

@@ -163,7 +163,12 @@ func (t *trial) scan(ctx context.Context) error {
 func (t *trial) diagnoseEngines(r ruling) (notes []proof.Note) {
 	for _, policy := range t.variant.Policies {
 		if e := engineOf(policy); e != nil && e.Diagnose != nil && (r.by == "" || slices.Contains(namesOf(policy), r.by)) {
-			notes = append(notes, e.Diagnose(policy, t.describe(r.request), r.reports[e])...)
+			described := t.describe(r.request)
+			// The first two names are the policy's own, and each rule has two more.
+			if i := slices.Index(namesOf(policy), r.by); i >= 2 {
+				described.Rule = e.Rules(policy)[i/2-1]
+			}
+			notes = append(notes, e.Diagnose(policy, described, r.reports[e])...)
 		}
 	}
 	return notes

@@ -19,7 +19,7 @@ import (
 var Kind = cases.Kind{
 	Name:     "admission",
 	Verbs:    []string{string(create), string(update), string(remove), string(get), string(audit)},
-	Keys:     []string{"set", "unset", "subresource", "as", "by", "message", "has", "lacks", "given", "violations"},
+	Keys:     []string{"set", "unset", "subresource", "as", "by", "message", "has", "lacks", "given", "violations", "generates", "withholds", "restores"},
 	Verdicts: []proof.Verdict{proof.Admitted, proof.Warned, proof.Denied, proof.Errored, proof.Invalid, proof.Audited, proof.Violated, proof.Satisfied, proof.Exempt, proof.Spared},
 	Owns:     ownedByEngine,
 	Start:    start,

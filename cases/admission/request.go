@@ -27,6 +27,8 @@ type request struct {
 	path         string
 	// switches names the copies of mutating policies that are to act on it.
 	switches []string
+	// stored makes it a real write.
+	stored bool
 }
 
 // response is the server's answer as it came.
@@ -83,7 +85,7 @@ func (s *session) send(ctx context.Context, r *request, tracers ...string) (answ
 	err = world.Await(ctx, "the server to load the schema of "+r.object.Ref().Kind, func() (bool, error) {
 		call := s.server.World.REST().Verb(methods[r.verb]).AbsPath(r.path).SetHeader("Impersonate-User", r.as.user).
 			SetHeader("Impersonate-Group", r.as.groups...).SetHeader("Impersonate-Extra-"+traceKey, slices.Concat(r.switches, tracers)...)
-		if methods[r.verb] != http.MethodGet {
+		if methods[r.verb] != http.MethodGet && !r.stored {
 			call.Param("dryRun", metav1.DryRunAll)
 		}
 		if r.body != nil {

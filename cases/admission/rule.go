@@ -71,10 +71,15 @@ func (t *trial) compareRule(c *admissionCase, rulings []ruling) proof.Observatio
 			break
 		}
 	}
-	if c.Expect == proof.Spared && (o.Observed == proof.Satisfied || o.Observed == proof.Exempt) {
-		o.Observed = proof.Spared
+	// A mutant that only turns a pass into a miss, or back, has changed nothing that a cluster does.
+	if unopposed(o.Observed) && (c.Expect == proof.Spared || unopposed(c.Expect) && t.variant.Narrow) {
+		o.Observed = c.Expect
 	}
 	switch {
+	case len(own) == 0 && unopposed(c.Expect) && !t.variant.Narrow && slices.ContainsFunc(rulings, ruling.untold):
+		o.Status, o.Observed = proof.Skipped, proof.Spared
+		o.Detail = fmt.Sprintf("%s did not object, and the engine does not tell whether it applied to such a request; expect `spared`", c.by)
+		return o
 	case o.Observed != c.Expect && len(own) == 0:
 		o.Detail = fmt.Sprintf("expected %s to be %s, but it does not apply to the request", c.by, c.Expect)
 	case o.Observed != c.Expect:
@@ -88,6 +93,18 @@ func (t *trial) compareRule(c *admissionCase, rulings []ruling) proof.Observatio
 		o.Causes = t.diagnose(rulings)
 	}
 	return o
+}
+
+func unopposed(v proof.Verdict) bool { return v == proof.Satisfied || v == proof.Exempt }
+
+// untold reports whether the policy that the case names may have passed the request in silence.
+func (r ruling) untold() bool {
+	for _, report := range r.reports {
+		if slices.ContainsFunc(report.Untold, func(p *source.Node) bool { return slices.Contains(namesOf(p), r.by) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // reached reports whether the silence of the rule that the case names means that it did not object.

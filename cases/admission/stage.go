@@ -69,12 +69,15 @@ func (j *judge) claims(c *admissionCase) (map[source.Ref]*source.Node, error) {
 		ref := object.Ref().Placed()
 		given := findRef(slices.Concat(j.suite.Policies, j.suite.Setup, c.given), ref)
 		switch {
+		case c.verb == create && given != nil && c.generation != nil:
+			return nil, c.written.Errorf("use `update`, or give the case's object another name",
+				"%s exists already (%s), so it cannot be created for an engine to see", object.Ref(), given.Position())
 		case c.verb == create && given != nil && len(c.assertions) > 0:
 			return nil, c.written.Errorf("give the case's object another name, with `set: {metadata.name: ...}`",
 				"%s exists already (%s), so the server would return nothing for `has` and `lacks` to look at", object.Ref(), given.Position())
 		case c.verb == create:
 			// "Already exists" returns no object, and a Service would clash with its twin's ports before admission.
-			if given == nil && (len(c.assertions) > 0 || object.Is("", "Service")) {
+			if given == nil && (len(c.assertions) > 0 || c.generation != nil || object.Is("", "Service")) {
 				claims[ref] = nil
 			}
 		case given == nil:

@@ -38,6 +38,7 @@ type ruling struct {
 	// reports are the engines', results all that is in them, and quiet those that are no objection.
 	reports        map[*engine.Engine]engine.Report
 	results, quiet []proof.Finding
+	yield
 	// overruled means that the response came with the validating policies set aside, and that one of them refuses.
 	overruled bool
 	// verdict is empty if the answer is none; reason then says what it was.
@@ -130,7 +131,10 @@ func (t *trial) rule(ctx context.Context, c *admissionCase, object *source.Node)
 	}
 	_, byPolicy := t.namedDenial(r.response)
 	r.conclude(t.pluginFindings(r.request, r.response), byPolicy)
-	return r, nil
+	if c.generation != nil {
+		err = t.generate(ctx, &r)
+	}
+	return r, err
 }
 
 func (t *trial) pluginFindings(r *request, answer response) (findings []proof.Finding) {
@@ -246,9 +250,9 @@ func (t *trial) named(kind, name string) *source.Node {
 
 func (r *ruling) exchange() proof.Exchange {
 	return proof.Exchange{
-		Request: r.record(),
+		Request: r.request.record(),
 		Answer: proof.Answer{
-			Code: r.response.code, Verdict: r.verdict, Findings: r.findings, Quiet: r.quiet, Message: r.reason,
+			Code: r.response.code, Verdict: r.verdict, Findings: r.findings, Quiet: r.quiet, Generated: r.yield.record(), Message: r.reason,
 			Volatile: &proof.Payload{Object: redacted(r.response.object), Message: r.response.status.Message, Warnings: r.response.warnings},
 		},
 	}

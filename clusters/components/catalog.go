@@ -99,7 +99,7 @@ func All() []Component {
 	for _, minor := range slices.Backward(KubernetesVersions) {
 		all = append(all, Kubernetes(minor))
 	}
-	return append(all, Cilium())
+	return append(all, Cilium(), Kyverno(), KyvernoCLI())
 }
 
 // Select finds components by their keys. A name alone stands for the newest version.

@@ -22,6 +22,8 @@ type Engine struct {
 	Start func(ctx context.Context, host Host) (Running, error)
 	// FixedKinds means that it must start after a suite's CRDs, and cannot serve a suite with others.
 	FixedKinds bool
+	// Generates means that what Start returns is a Generator.
+	Generates bool
 
 	Operators []mutants.Operator
 	// Rules names the rules of one of its policies, for `by`. It may be nil.
@@ -68,6 +70,23 @@ type Running interface {
 type Auditor interface {
 	// Audit returns a report for each object, from a scan that began after the last Install.
 	Audit(ctx context.Context, objects []*source.Node) ([]Report, error)
+}
+
+// Generator is an engine that makes objects in answer to real writes.
+type Generator interface {
+	// Generate calls write, which returns the stored object or nil, and returns when the engine has done all that it will.
+	Generate(ctx context.Context, write func() (*source.Node, error)) (Generation, error)
+	// Restore deletes a generated object, and returns it as it has come back, or nil if it will not.
+	Restore(ctx context.Context, object *source.Node) (*source.Node, error)
+	// Retract calls undo, which takes the write back, and removes all that was generated.
+	Retract(ctx context.Context, undo func() error) error
+}
+
+// Generation is what an engine made for one write.
+type Generation struct {
+	Objects []*source.Node
+	// Doubt, if it is not empty, is why the case can have no verdict.
+	Doubt string
 }
 
 // Screener is an engine that can judge many variants without installing each.

@@ -23,6 +23,8 @@ type Request struct {
 	Namespace *source.Node
 	User      string
 	Groups    []string
+	// Rule is the one that the case names, if it names one.
+	Rule string
 	// Send makes the dry run. It returns an error only if the server gave no answer.
 	Send func(ctx context.Context, switches ...string) (Answer, error)
 }
@@ -43,6 +45,8 @@ type Report struct {
 	Reached bool
 	// Results leaves out the rules that did not match.
 	Results []Result
+	// Untold lists the policies of which a rule may have matched and passed without a result.
+	Untold []*source.Node
 	// Doubt, if it is not empty, is why the case can have no verdict.
 	Doubt string
 }

@@ -29,6 +29,9 @@ const (
 	requestLimit = time.Minute
 )
 
+// Admin is the user who writes what exists before a case.
+const Admin = "teeth-admin"
+
 // ServiceRange is where the addresses of Services come from.
 const ServiceRange = "10.96.0.0/16"
 
@@ -158,7 +161,7 @@ func (s *Server) launch(context.Context, components.Installed) error {
 }
 
 func (s *Server) connect(ctx context.Context, _ components.Installed) error {
-	admin, err := s.plane.AddUser(envtest.User{Name: "teeth-admin", Groups: []string{"system:masters"}},
+	admin, err := s.plane.AddUser(envtest.User{Name: Admin, Groups: []string{"system:masters"}},
 		&rest.Config{QPS: -1, Timeout: requestLimit, WarningHandler: rest.NoWarnings{}})
 	if err != nil {
 		return err

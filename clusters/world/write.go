@@ -217,31 +217,3 @@ func (w *World) remove(ctx context.Context, h *held) error {
 	w.wrote(h.object, stored)
 	return nil
 }
-
-// erase deletes an object and clears the finalizers that no controller is there to clear.
-func erase(ctx context.Context, collection dynamic.ResourceInterface, object *source.Node) error {
-	name := object.Ref().Name
-	err := collection.Delete(ctx, name, metav1.DeleteOptions{
-		GracePeriodSeconds: new(int64(0)),
-		PropagationPolicy:  new(metav1.DeletePropagationBackground),
-	})
-	if err != nil {
-		return err
-	}
-	return Await(ctx, "it to go", func() (bool, error) {
-		current, err := collection.Get(ctx, name, metav1.GetOptions{})
-		switch {
-		case err != nil:
-		case IsCRD(object) && len(object.Get("metadata", "finalizers").Elements()) == 0: // the server finishes these itself
-		case len(current.GetFinalizers()) > 0:
-			_, err = collection.Patch(ctx, name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
-		case rankOf(object) == namespaces:
-			unstructured.RemoveNestedField(current.Object, "spec", "finalizers")
-			_, err = collection.Update(ctx, current, metav1.UpdateOptions{}, "finalize")
-		}
-		if apierrors.IsNotFound(err) {
-			return true, nil
-		}
-		return false, err
-	})
-}

@@ -33,9 +33,19 @@ type Answer struct {
 	Findings []Finding `json:"findings,omitempty"`
 	// Quiet lists the rules of an engine that matched and did not object.
 	Quiet []Finding `json:"quiet,omitempty"`
+	// Generated is what an engine made when the request was made for real.
+	Generated []Generated `json:"generated,omitempty"`
 	// Message is the server's reason for a refusal that no policy decided.
 	Message string `json:"message,omitempty"`
 	// Volatile is the answer word for word.
+	Volatile *Payload `json:"volatile,omitempty"`
+}
+
+// Generated is one object that an engine made.
+type Generated struct {
+	Object string `json:"object"`
+	// Restored means that it was deleted and came back.
+	Restored bool     `json:"restored,omitempty"`
 	Volatile *Payload `json:"volatile,omitempty"`
 }
 
