@@ -8,6 +8,7 @@ import (
 	"github.com/proof-of-teeth/teeth/suites/importers"
 	"github.com/proof-of-teeth/teeth/suites/importers/gator"
 	"github.com/proof-of-teeth/teeth/suites/importers/kaptest"
+	"github.com/proof-of-teeth/teeth/suites/importers/kyverno"
 )
 
 // kinds is every kind of case.
@@ -21,4 +22,5 @@ var kinds = []*cases.Kind{
 var tools = []*importers.Importer{
 	&gator.Importer,
 	&kaptest.Importer,
+	&kyverno.Importer,
 }

@@ -27,6 +27,8 @@ type request struct {
 	path         string
 	// switches names the copies of mutating policies that are to act on it.
 	switches []string
+	// stored makes it a real write.
+	stored bool
 }
 
 // response is the server's answer as it came.
@@ -40,13 +42,16 @@ type response struct {
 // unsendable is a fault of one case, after which the server is still sound.
 type unsendable struct{ error }
 
+// unreal is why no server can hold a case's object.
+type unreal struct{ error }
+
 func (s *session) newRequest(ctx context.Context, c *admissionCase, object *source.Node) (*request, error) {
 	if err := s.rejected[object.Ref().Placed()]; err != nil && c.verb != create {
-		return nil, unsendable{fmt.Errorf("the object cannot exist beforehand: %w", err)}
+		return nil, unsendable{unreal{fmt.Errorf("the object cannot exist beforehand: %w", err)}}
 	}
 	resource, err := s.server.World.Resource(object)
 	if err != nil {
-		return nil, unsendable{err}
+		return nil, unsendable{unreal{err}}
 	}
 	r := &request{admissionCase: c, object: object, resource: resource}
 	if c.verb == create {
@@ -83,7 +88,7 @@ func (s *session) send(ctx context.Context, r *request, tracers ...string) (answ
 	err = world.Await(ctx, "the server to load the schema of "+r.object.Ref().Kind, func() (bool, error) {
 		call := s.server.World.REST().Verb(methods[r.verb]).AbsPath(r.path).SetHeader("Impersonate-User", r.as.user).
 			SetHeader("Impersonate-Group", r.as.groups...).SetHeader("Impersonate-Extra-"+traceKey, slices.Concat(r.switches, tracers)...)
-		if methods[r.verb] != http.MethodGet {
+		if methods[r.verb] != http.MethodGet && !r.stored {
 			call.Param("dryRun", metav1.DryRunAll)
 		}
 		if r.body != nil {

@@ -116,7 +116,7 @@ func All() []Component {
 	for _, minor := range slices.Backward(KubernetesVersions) {
 		all = append(all, Kubernetes(minor))
 	}
-	return append(all, Cilium(), Gatekeeper())
+	return append(all, Cilium(), Gatekeeper(), Kyverno(), KyvernoCLI())
 }
 
 // Select finds components by their keys. A name alone stands for the newest version.

@@ -71,7 +71,7 @@ func (g *gatekeeper) localized(configuration *source.Node) (*source.Node, error)
 		set(source.Keys("clientConfig"), map[string]any{"url": g.address + path, "caBundle": base64.StdEncoding.EncodeToString(g.authority)})
 		set(source.Keys("timeoutSeconds"), int(patience.Seconds()))
 		set(source.Keys("matchConditions").Index(len(hook.Get("matchConditions").Elements())), map[string]any{
-			"name": "teeth", "expression": fmt.Sprintf("!(request.userInfo.username in [%q, %q])", envtest.Administrator, account),
+			"name": "teeth", "expression": fmt.Sprintf("!(request.userInfo.username in [%q, %q])", envtest.Admin, account),
 		})
 	}
 	return configuration.Apply(edits)
