@@ -24,6 +24,8 @@ const (
 	Envtest Name = "envtest"
 	Sandbox Name = "sandbox"
 	Kind    Name = "kind"
+	// Existing is the user's own, which is only ever certified.
+	Existing Name = "existing"
 	// None stands for no cluster at all, where a case needs none.
 	None Name = "none"
 )
@@ -55,8 +57,8 @@ type Fleet struct {
 	servers envtest.Pool
 	sandbox loan[*sandbox.Sandbox]
 	kind    loan[*kind.Cluster]
-	mu          sync.Mutex
-	fetched     map[string]func() (components.Installed, error)
+	mu      sync.Mutex
+	fetched map[string]func() (components.Installed, error)
 }
 
 // component gets c once, so that a failed build is not tried again by every suite.

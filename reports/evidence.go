@@ -72,6 +72,8 @@ type Evidence struct {
 	AllowSkips bool     `json:"allowSkips,omitempty"`
 	// Since is the git revision since which a suite or a mutant had to be touched to be tried.
 	Since string `json:"since,omitempty"`
+	// Live is set if the cases were judged on a running cluster.
+	Live *Live `json:"live,omitempty"`
 	// Teeth is the version of the program that wrote the evidence.
 	Teeth    string  `json:"teeth"`
 	Notice   string  `json:"notice"`

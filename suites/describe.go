@@ -29,14 +29,7 @@ func (p *prover) describe() {
 		p.entry.Kubernetes = components.Kubernetes(p.bench.fleet.Minor).Version
 	}
 
-	for _, file := range slices.SortedFunc(maps.Values(p.files), func(a, b *source.File) int { return cmp.Compare(a.Name, b.Name) }) {
-		p.entry.Inputs = append(p.entry.Inputs, reports.Input{File: file.Name, Digest: file.Digest, Text: file.Redacted()})
-	}
-	p.entry.Values = map[string]string{}
-	for key := range p.values {
-		p.entry.Values[key] = p.values.Fill("${" + key + "}")
-	}
-
+	p.describeInputs()
 	for _, policy := range p.policies {
 		mutated := func(part *part) bool {
 			return slices.ContainsFunc(part.mutants(p.options.Mutants), func(m mutants.Mutant) bool { return m.Policy == policy })
@@ -49,5 +42,15 @@ func (p *prover) describe() {
 		for _, gap := range part.judge.NotObserved() {
 			p.notObserved("%s", gap)
 		}
+	}
+}
+
+func (p *prover) describeInputs() {
+	for _, file := range slices.SortedFunc(maps.Values(p.files), func(a, b *source.File) int { return cmp.Compare(a.Name, b.Name) }) {
+		p.entry.Inputs = append(p.entry.Inputs, reports.Input{File: file.Name, Digest: file.Digest, Text: file.Redacted()})
+	}
+	p.entry.Values = map[string]string{}
+	for key := range p.values {
+		p.entry.Values[key] = p.values.Fill("${" + key + "}")
 	}
 }

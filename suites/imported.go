@@ -94,8 +94,8 @@ func (p *prover) review() {
 		case p.skips[c.Name] != "":
 			c.Status, c.Detail = proof.Skipped, p.skips[c.Name]
 			p.setAside[c.Name] = true
-		case c.Status == proof.Skipped && c.Observed == proof.Invalid:
-			p.setAside[c.Name] = true
+		case c.Status == proof.Skipped && c.Observed != "", c.Status == proof.CaseError && c.Observed == proof.Invalid && p.origin != nil:
+			c.Status, p.setAside[c.Name] = proof.Skipped, true
 		case p.origin == nil || c.Status != proof.Failed:
 		case c.Observed == proof.Invalid:
 			_, why, _ := strings.Cut(c.Detail, string(proof.Invalid)+": ")

@@ -9,7 +9,9 @@ import (
 	"github.com/proof-of-teeth/teeth/cases/release"
 	"github.com/proof-of-teeth/teeth/cases/telemetry"
 	"github.com/proof-of-teeth/teeth/suites/importers"
+	"github.com/proof-of-teeth/teeth/suites/importers/gator"
 	"github.com/proof-of-teeth/teeth/suites/importers/kaptest"
+	"github.com/proof-of-teeth/teeth/suites/importers/kyverno"
 )
 
 // kinds is every kind of case.
@@ -24,5 +26,7 @@ var kinds = []*cases.Kind{
 
 // tools is every tool whose tests are taken as they are.
 var tools = []*importers.Importer{
+	&gator.Importer,
 	&kaptest.Importer,
+	&kyverno.Importer,
 }

@@ -33,26 +33,41 @@ func newProver(s *suite, fleet *clusters.Fleet, options Options) *prover {
 func prove(ctx context.Context, s *suite, fleet *clusters.Fleet, options Options) reports.Suite {
 	p := newProver(s, fleet, options)
 	defer p.bench.close()
-	p.entry = reports.Suite{Name: s.name, Mutants: []reports.Mutant{}, Volatile: reports.SuiteRun{Folder: s.shown}}
-	p.entry.Volatile.Started = time.Now().UTC()
-
+	p.begin()
 	p.baseline(ctx)
-	switch {
-	case options.Mutants == reports.NoMutants:
-		p.notObserved("no mutant was tried, so no rule was seen to bite")
-	case slices.ContainsFunc(p.entry.Cases, func(c reports.Case) bool { return c.Status == proof.Failed || c.Status == proof.CaseError }):
-		p.notObserved("no mutant was tried, because not every case passes")
-	default:
+	if p.mayMutate() {
 		p.mutate(ctx)
 	}
 	if s.touches != nil {
 		p.notObserved("mutants that no change since %s touches were not tried", options.Since)
 	}
 	p.describe()
+	return p.end()
+}
+
+func (p *prover) begin() {
+	p.entry = reports.Suite{Name: p.name, Cases: []reports.Case{}, Mutants: []reports.Mutant{}, Volatile: reports.SuiteRun{Folder: p.shown}}
+	p.entry.Volatile.Started = time.Now().UTC()
+}
+
+// mayMutate records why no mutant is tried, if none is.
+func (p *prover) mayMutate() bool {
+	switch {
+	case p.options.Mutants == reports.NoMutants:
+		p.notObserved("no mutant was tried, so no rule was seen to bite")
+	case slices.ContainsFunc(p.entry.Cases, func(c reports.Case) bool { return c.Status == proof.Failed || c.Status == proof.CaseError }):
+		p.notObserved("no mutant was tried, because not every case passes")
+	default:
+		return true
+	}
+	return false
+}
+
+func (p *prover) end() reports.Suite {
 	p.entry.Score = score(p.entry.Mutants)
-	p.entry.Result = result(p.entry, options)
+	p.entry.Result = result(p.entry, p.options)
 	p.entry.Volatile.Seconds = time.Since(p.entry.Volatile.Started).Seconds()
-	return s.scrubber().suite(p.entry)
+	return p.scrubber().suite(p.entry)
 }
 
 func (p *prover) notObserved(format string, args ...any) {
@@ -77,7 +92,7 @@ func (p *prover) baseline(ctx context.Context) {
 				c := byName[o.Case]
 				c.Status, c.Observed, c.Detail, c.Causes, c.Diff, c.Record = o.Status, o.Observed, o.Detail, o.Causes, o.Diff, o.Record
 				c.Cluster = string(p.bench.clusters[stage].Name)
-				p.skipped[part] = p.skipped[part] || o.Status == proof.Skipped && o.Observed != proof.Invalid
+				p.skipped[part] = p.skipped[part] || o.Status == proof.Skipped && o.Observed == ""
 			}
 		}
 	}

@@ -60,8 +60,10 @@ type Options struct {
 type Plan struct {
 	options Options
 	store   components.Store
-	kind kind.Settings
+	kind    kind.Settings
 	suites  []*suite
+	// versionAsked is false if the version of Kubernetes is only the default.
+	versionAsked bool
 }
 
 // Load reads the suites, and finds every fault that needs no cluster to be seen.

@@ -12,6 +12,7 @@ import (
 // settleVersions checks the versions that were asked for against those that can be had.
 func (p *Plan) settleVersions() error {
 	asked := p.options.Kubernetes
+	p.versionAsked = len(asked) > 0 || p.store.Assets != ""
 	if len(asked) == 0 || p.store.Assets != "" {
 		p.options.Kubernetes = []string{components.DefaultKubernetes}
 	}

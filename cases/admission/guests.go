@@ -117,6 +117,9 @@ func (t *trial) engineFindings(r *ruling) (findings []proof.Finding, err error) 
 		for _, result := range report.Results {
 			f := t.finding(result.Effect, result.Policy, result.Path, result.Message)
 			f.Name, f.Binding = result.Rule, result.Binding
+			if result.Template != nil {
+				f.Template, f.UnderTest = result.Template.Label(), f.UnderTest || slices.Contains(t.variant.Policies, result.Template)
+			}
 			findings = append(findings, f)
 		}
 	}
@@ -163,7 +166,12 @@ func (t *trial) scan(ctx context.Context) error {
 func (t *trial) diagnoseEngines(r ruling) (notes []proof.Note) {
 	for _, policy := range t.variant.Policies {
 		if e := engineOf(policy); e != nil && e.Diagnose != nil && (r.by == "" || slices.Contains(namesOf(policy), r.by)) {
-			notes = append(notes, e.Diagnose(policy, t.describe(r.request), r.reports[e])...)
+			described := t.describe(r.request)
+			// The first two names are the policy's own, and each rule has two more.
+			if i := slices.Index(namesOf(policy), r.by); i >= 2 {
+				described.Rule = e.Rules(policy)[i/2-1]
+			}
+			notes = append(notes, e.Diagnose(policy, described, r.reports[e])...)
 		}
 	}
 	return notes

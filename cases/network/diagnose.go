@@ -1,12 +1,11 @@
 package network
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-
+	"github.com/proof-of-teeth/teeth/clusters/live"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
@@ -39,10 +38,7 @@ func (t *trial) addCauses(notes []proof.Note, r route) []proof.Note {
 }
 
 func selects(policy *source.Node, w *workload) bool {
-	var written metav1.LabelSelector
-	_ = policy.Get("spec", "podSelector").Decode(&written) // the server has accepted it
-	selector, err := metav1.LabelSelectorAsSelector(&written)
-	return err == nil && w.Namespace == policy.Ref().Placed().Namespace && selector.Matches(labels.Set(w.Labels))
+	return w.Namespace == policy.Ref().Placed().Namespace && live.Selects(cmp.Or(policy.Get("spec", "podSelector"), &source.Node{Shape: source.Map}), w.Labels)
 }
 
 // splitPeers returns the index of each peer that has one selector and is followed by a peer with the other.

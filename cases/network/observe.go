@@ -19,22 +19,31 @@ type passage struct {
 
 // observe judges the case once. An error means that the cluster is lost.
 func (t *trial) observe(ctx context.Context, c *networkCase) (proof.Observation, error) {
-	o := proof.Observation{Case: c.Name, Status: proof.Passed, Observed: c.Expect}
+	var probes []proof.Probe
+	var causes []proof.Note
 	var wrong, unknown []string
 	for _, r := range c.routes {
 		p, err := t.travel(ctx, r, c.table)
 		if err != nil {
-			return o, err
+			return proof.Observation{}, err
 		}
-		o.Probes = append(o.Probes, p.probes...)
+		probes = append(probes, p.probes...)
 		if p.unknown != "" {
 			unknown = append(unknown, fmt.Sprintf("%s cannot be judged: %s", r, p.unknown))
 		}
 		if p.wrong != "" {
 			wrong = append(wrong, fmt.Sprintf("%s: expected %s, but %s", r, r.expect, p.wrong))
-			o.Causes = t.addCauses(o.Causes, r)
+			causes = t.addCauses(causes, r)
 		}
 	}
+	o := c.conclude(wrong, unknown)
+	o.Probes, o.Causes = probes, causes
+	return o, nil
+}
+
+// conclude judges a case by the routes that missed their expectation, and those that could not be told.
+func (c *networkCase) conclude(wrong, unknown []string) proof.Observation {
+	o := proof.Observation{Case: c.Name, Status: proof.Passed, Observed: c.Expect, Detail: listed(slices.Concat(wrong, unknown))}
 	switch {
 	case len(wrong) > 0 && c.table:
 		o.Status, o.Observed = proof.Failed, proof.Different
@@ -43,13 +52,15 @@ func (t *trial) observe(ctx context.Context, c *networkCase) (proof.Observation,
 	case len(unknown) > 0:
 		o.Status, o.Observed = proof.CaseError, ""
 	}
+	return o
+}
+
+func listed(lines []string) string {
 	const mostListed = 10
-	lines := slices.Concat(wrong, unknown)
 	if len(lines) > mostListed {
 		lines = append(lines[:mostListed], fmt.Sprintf("and %d more pairs", len(lines)-mostListed))
 	}
-	o.Detail = strings.Join(lines, "\n")
-	return o, nil
+	return strings.Join(lines, "\n")
 }
 
 // travel sends the route's probes. It connects only if all of them do, and is
@@ -66,7 +77,9 @@ func (t *trial) travel(ctx context.Context, r route, grid bool) (passage, error)
 				return p, err
 			}
 		}
-		p.probes = append(p.probes, t.record(r, l, grid, control, result))
+		record := l.record(r, grid, result)
+		record.Control, record.Volatile.SecondsToEnforce = control.Verdict, t.took.Seconds()
+		p.probes = append(p.probes, record)
 		switch {
 		case control.Verdict != proof.Connected:
 			p.unknown = "it does not connect even with no policy in place: " + control.Failure + t.listening(l.To.Place)
@@ -85,12 +98,12 @@ func (t *trial) travel(ctx context.Context, r route, grid bool) (passage, error)
 }
 
 func (t *trial) listening(place packets.Place) string {
-	i := slices.IndexFunc(t.atlas.workloads, func(w *workload) bool { return w.Place() == place })
-	if i < 0 {
+	w := t.atlas.at(place)
+	if w == nil {
 		return ""
 	}
 	var ports []string
-	for _, port := range t.atlas.workloads[i].Ports {
+	for _, port := range w.Ports {
 		ports = append(ports, fmt.Sprintf("%d/%s", port.Number, port.Protocol))
 	}
 	return fmt.Sprintf("; %s is listening only on the `ports` that its containers declare: %v", place, ports)
@@ -114,11 +127,11 @@ func (t *trial) story(r route, l leg, result packets.Result, lookupBlocked bool)
 	return what + " connected"
 }
 
-func (t *trial) record(r route, l leg, grid bool, control, result packets.Result) proof.Probe {
+func (l leg) record(r route, grid bool, result packets.Result) proof.Probe {
 	probe := proof.Probe{
 		From: r.from.label, To: r.to.label, Port: r.port.Number, Protocol: l.Protocol, Expected: r.expect, Grid: grid,
-		Observed: result.Verdict, Control: control.Verdict, Drop: result.Drop, Request: l.Request, AcrossNodes: result.AcrossNodes,
-		Volatile: &proof.ProbeRun{Flow: result.Flow, SecondsToEnforce: t.took.Seconds()},
+		Observed: result.Verdict, Drop: result.Drop, Request: l.Request, AcrossNodes: result.AcrossNodes,
+		Volatile: &proof.ProbeRun{Flow: result.Flow},
 	}
 	if l.lookup {
 		probe.To, probe.Port, probe.Expected, probe.Grid = "Service/"+clusterDNS, packets.DNSPort, "", false

@@ -125,9 +125,9 @@ func (j *judge) Cases() (names []string) {
 	return names
 }
 
-func (j *judge) Check(mutants.Sabotage) error          { return nil }
+func (j *judge) Check(mutants.Sabotage) error         { return nil }
 func (j *judge) Mutants(proof.Level) []mutants.Mutant { return nil }
-func (j *judge) Hint(mutants.Mutant) string            { return "" }
+func (j *judge) Hint(mutants.Mutant) string           { return "" }
 
 func (j *judge) NotObserved() (gaps []string) {
 	for _, c := range j.cases {

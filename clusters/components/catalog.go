@@ -24,9 +24,9 @@ type Component struct {
 	Key      string
 	Programs []Program
 	// folders maps a name in the component to a folder of module that its programs need at run time.
-	module  string
+	module string
 	// pin has the module, if no program's does.
-	pin string
+	pin     string
 	folders map[string]string
 	// Minutes is about how many CPU minutes a first build takes.
 	Minutes int
@@ -99,13 +99,30 @@ func Cilium() Component {
 	}
 }
 
+// The program and the folder of Gatekeeper.
+const (
+	GatekeeperManager = "gatekeeper"
+	GatekeeperRelease = "deploy"
+)
+
+// Gatekeeper is its one program, and the manifest that installs it.
+func Gatekeeper() Component {
+	const module = "github.com/open-policy-agent/gatekeeper/v3"
+	version := pinnedVersion("gatekeeper", module)
+	return Component{
+		Name: "gatekeeper", Key: "gatekeeper", Version: version, Minutes: 6,
+		Programs: []Program{{Name: GatekeeperManager, Version: version, pin: "gatekeeper", pkg: module, stamps: []string{module + "/pkg/version.Version=" + version}}},
+		module:   module, folders: map[string]string{GatekeeperRelease: "deploy"},
+	}
+}
+
 // All lists the pinned components.
 func All() []Component {
 	var all []Component
 	for _, minor := range slices.Backward(KubernetesVersions) {
 		all = append(all, Kubernetes(minor))
 	}
-	return append(all, Cilium(), Collector(), Probe(), CiliumChart())
+	return append(all, Cilium(), Gatekeeper(), Kyverno(), KyvernoCLI(), Collector(), Probe(), CiliumChart())
 }
 
 // Select finds components by their keys. A name alone stands for the newest version.

@@ -1,6 +1,7 @@
 package kind
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,9 +21,9 @@ import (
 	"github.com/proof-of-teeth/teeth/clusters/envtest"
 	"github.com/proof-of-teeth/teeth/clusters/packets"
 	"github.com/proof-of-teeth/teeth/clusters/world"
-	"github.com/proof-of-teeth/teeth/internal/chart"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
+	"github.com/proof-of-teeth/teeth/suites/helm"
 )
 
 const (
@@ -46,7 +47,11 @@ func (c *Cluster) installCilium(ctx context.Context) error {
 		settings[name] = value
 	}
 	values, _ := ciliumValues.Set(source.Keys("extraConfig"), source.FromValue(settings))
-	objects, err := chart.Render(c.parts.Chart, "cilium", system, values, c.parts.cilium)
+	release := helm.Release{Namespace: system, At: values, Values: []*source.Node{values, cmp.Or(c.parts.cilium, world.Object("{}"))}}
+	if err := release.ReadFolder(c.parts.Chart); err != nil {
+		return err
+	}
+	objects, err := release.Render()
 	if err != nil {
 		return err
 	}

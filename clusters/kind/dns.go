@@ -70,4 +70,3 @@ func (c *Cluster) awaitDNS(ctx context.Context) (*corev1.Pod, error) {
 	}
 	return &r.Pods[0], nil
 }
-

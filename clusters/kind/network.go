@@ -245,4 +245,3 @@ func (c *Cluster) unwire(ctx context.Context) error {
 	c.pods, c.clusterIPs, c.standIns = map[packets.Place]*corev1.Pod{}, nil, nil
 	return errors.Join(err, c.Clear(ctx))
 }
-

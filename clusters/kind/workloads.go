@@ -16,9 +16,9 @@ import (
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
 	"github.com/proof-of-teeth/teeth/clusters/packets"
-	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/clusters/relay"
 	"github.com/proof-of-teeth/teeth/clusters/world"
+	"github.com/proof-of-teeth/teeth/internal/proof"
 )
 
 // Rollout is a Deployment and its pods, oldest first, without those that are going.

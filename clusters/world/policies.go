@@ -34,6 +34,11 @@ type policySentinel struct {
 	objects []*source.Node
 }
 
+// IsSentinel reports whether an object is part of a policy sentinel, such as a cluster that was kept still has.
+func IsSentinel(object *source.Node) bool {
+	return Intercepts(object) && (strings.HasPrefix(object.Ref().Name, "teeth-live-") || strings.HasPrefix(object.Ref().Name, "teeth-params-"))
+}
+
 func watchPolicies(kind string) func(*World, context.Context) (func() error, error) {
 	return func(w *World, ctx context.Context) (func() error, error) {
 		served, ok := w.served(kind)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -96,3 +97,13 @@ func (w *World) discover() error {
 }
 
 func builtInGroup(group string) bool { return scheme.Scheme.IsGroupRegistered(group) }
+
+// Preferred finds a kind in the version that Kubernetes ranks highest.
+func (w *World) Preferred(kind schema.GroupKind) (found Resource, ok bool) {
+	for other, r := range w.resources {
+		if other.GroupKind() == kind && (!ok || version.CompareKubeAwareVersionStrings(r.Version, found.Version) > 0) {
+			found, ok = r, true
+		}
+	}
+	return found, ok
+}

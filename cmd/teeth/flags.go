@@ -33,6 +33,19 @@ func (s *selection) addClusterFlags(cmd *cobra.Command) {
 	flags.IntVar(&s.Jobs, "jobs", 0, "how many suites run at once, each on its own server (default 4)")
 }
 
+// addResultFlags returns the folder for the evidence.
+func (s *selection) addResultFlags(cmd *cobra.Command) *string {
+	flags := cmd.Flags()
+	minScore := flags.Float64("min-score", 0, "call a suite toothless if its score is below this `percentage`")
+	flags.BoolVar(&s.AllowSkips, "allow-skips", false, "pass although this machine cannot judge some cases")
+	cmd.PreRun = func(*cobra.Command, []string) {
+		if flags.Changed("min-score") {
+			s.MinScore = minScore
+		}
+	}
+	return flags.String("out", "teeth-report", "the `folder` for evidence.json")
+}
+
 func (s *selection) load(targets []string) (*suites.Plan, error) {
 	s.Targets, s.Values = targets, map[string]string{}
 	for _, assignment := range s.assignments {

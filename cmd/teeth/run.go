@@ -27,18 +27,13 @@ Exit codes: 0 pass, 1 a case failed, 2 the command or a file is wrong,
 	}
 	s.addSuiteFlags(cmd, reports.RuleMutants)
 	s.addClusterFlags(cmd)
+	out := s.addResultFlags(cmd)
 	flags := cmd.Flags()
-	out := flags.String("out", "teeth-report", "the `folder` for evidence.json")
-	minScore := flags.Float64("min-score", 0, "call a suite toothless if its score is below this `percentage`")
 	flags.BoolVar(&s.Isolate, "isolate", false, "try each mutant alone and unaltered, on one server")
-	flags.BoolVar(&s.AllowSkips, "allow-skips", false, "pass although this machine cannot judge some cases")
 	keep := flags.Bool("keep", false, "leave a kind cluster running, and print how to get in")
 	watch := flags.Bool("watch", false, "keep the servers, and run again whenever a file changes")
 
 	cmd.RunE = func(cmd *cobra.Command, targets []string) error {
-		if flags.Changed("min-score") {
-			s.MinScore = minScore
-		}
 		progress := terminal.NewProgress(os.Stderr)
 		s.Progress = progress.Show
 		if *keep {
@@ -52,8 +47,8 @@ Exit codes: 0 pass, 1 a case failed, 2 the command or a file is wrong,
 		if err != nil {
 			return err
 		}
-		if err := plan.Pending().Write(*out); err != nil {
-			return fmt.Errorf("cannot write the evidence: %w\n  name a folder that can be written with --out", err)
+		if err := begin(plan, *out); err != nil {
+			return err
 		}
 		if *watch {
 			return keepRunning(cmd, plan, progress, *out)
@@ -63,6 +58,14 @@ Exit codes: 0 pass, 1 a case failed, 2 the command or a file is wrong,
 		return report(cmd, evidence, *out)
 	}
 	return cmd
+}
+
+// begin takes an earlier run's evidence away.
+func begin(plan *suites.Plan, out string) error {
+	if err := plan.Pending().Write(out); err != nil {
+		return fmt.Errorf("cannot write the evidence: %w\n  name a folder that can be written with --out", err)
+	}
+	return nil
 }
 
 // keepRunning ends with the result of the last run.

@@ -10,6 +10,8 @@ import (
 type Exchange struct {
 	Request Request `json:"request"`
 	Answer  Answer  `json:"answer"`
+	// Control marks the same request without the offence, which a live cluster must admit.
+	Control bool `json:"control,omitempty"`
 }
 
 // Request is what was asked of the API server.
@@ -33,9 +35,19 @@ type Answer struct {
 	Findings []Finding `json:"findings,omitempty"`
 	// Quiet lists the rules of an engine that matched and did not object.
 	Quiet []Finding `json:"quiet,omitempty"`
+	// Generated is what an engine made when the request was made for real.
+	Generated []Generated `json:"generated,omitempty"`
 	// Message is the server's reason for a refusal that no policy decided.
 	Message string `json:"message,omitempty"`
 	// Volatile is the answer word for word.
+	Volatile *Payload `json:"volatile,omitempty"`
+}
+
+// Generated is one object that an engine made.
+type Generated struct {
+	Object string `json:"object"`
+	// Restored means that it was deleted and came back.
+	Restored bool     `json:"restored,omitempty"`
 	Volatile *Payload `json:"volatile,omitempty"`
 }
 
@@ -73,6 +85,8 @@ type Finding struct {
 	Kind    string `json:"kind"`
 	Policy  string `json:"policy"`
 	Binding string `json:"binding,omitempty"`
+	// Template is the object, as Kind/name, whose code the policy runs.
+	Template string `json:"template,omitempty"`
 	// Rule is the rule's path in the policy.
 	Rule string `json:"rule,omitempty"`
 	// Name is the rule's name, where the policy language gives it one.

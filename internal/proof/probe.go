@@ -31,17 +31,19 @@ type Probe struct {
 	// Backend is the pod or the stand-in behind a Service or a name.
 	Backend string `json:"backend,omitempty"`
 	// Query is the name that was looked up, if the probe is a DNS query.
-	Query    string  `json:"query,omitempty"`
+	Query string `json:"query,omitempty"`
 	// Request is the HTTP method and path, if the case gives them.
 	Request string `json:"request,omitempty"`
 	// AcrossNodes is set if the two pods were on different nodes.
-	AcrossNodes bool `json:"acrossNodes,omitempty"`
-	Expected Verdict `json:"expected,omitempty"`
+	AcrossNodes bool    `json:"acrossNodes,omitempty"`
+	Expected    Verdict `json:"expected,omitempty"`
 	// Observed is empty if there was neither an answer nor a policy drop.
 	Observed Verdict `json:"observed,omitempty"`
 	// Control is what the same probe did with no policy in place.
 	Control Verdict `json:"control,omitempty"`
-	Drop    *Drop   `json:"drop,omitempty"`
+	// Witness is, on a live cluster, the pod that reached a target which this probe did not.
+	Witness string `json:"witness,omitempty"`
+	Drop    *Drop  `json:"drop,omitempty"`
 	// Grid marks a cell of a reachability table.
 	Grid     bool      `json:"grid,omitempty"`
 	Volatile *ProbeRun `json:"volatile,omitempty"`

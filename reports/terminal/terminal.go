@@ -34,6 +34,7 @@ func Write(w io.Writer, e *reports.Evidence) error {
 			p.item("toothless", reports.Position{}, fmt.Sprintf("the score is %v%%, below the %v%% that --min-score asks for", *s.Score, *e.MinScore))
 		}
 	}
+	p.concerns(e.Live)
 	if e.Reason != "" {
 		fmt.Fprintf(&p, "%-10s %s\n", reports.Incomplete, e.Reason)
 	}
