@@ -50,7 +50,7 @@ func (a *Agent) awaitEndpoints(ctx context.Context, what string, meets func(pack
 		for place, address := range a.Pods {
 			if !slices.ContainsFunc(endpoints, func(e *models.Endpoint) bool {
 				status := e.Status
-				return status != nil && status.Networking != nil && len(status.Networking.Addressing) > 0 && status.Networking.Addressing[0].IPV4 == address.String() &&
+				return status != nil && status.Networking != nil && len(status.Networking.Addressing) > 0 && status.Networking.Addressing[0].IPv4 == address.String() &&
 					status.State != nil && *status.State == models.EndpointStateReady && meets(place, status)
 			}) {
 				return false, nil

@@ -29,7 +29,7 @@ func (s *site) listen(place packets.Place, port packets.Port) error {
 	}
 	s.listeners = append(s.listeners, listener)
 	switch {
-	case port.Number == DNSPort:
+	case port.Number == packets.DNSPort:
 		go func() { _ = server.ActivateAndServe() }()
 	case port.Protocol == proof.UDP:
 		go answerDatagrams(server.PacketConn, place)
