@@ -3,6 +3,7 @@ package admission
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/proof-of-teeth/teeth/cases/mutants"
@@ -119,6 +120,9 @@ func weakenStructure(kind string) func(*source.Node) []mutants.Change {
 func matchesLonger(policy *source.Node, kind string) bool {
 	for _, rule := range policy.Get("spec", "matchConstraints", "resourceRules").Elements() {
 		for _, resource := range rule.Get("resources").Texts() {
+			if parent, sub, _ := strings.Cut(resource, "/"); slices.Contains([]string{scale, "status", "ephemeralcontainers", "resize"}, sub) {
+				resource = parent // unlike pods/exec, whose kind is PodExecOptions
+			}
 			if rest, ok := strings.CutPrefix(resource, strings.ToLower(kind)); strings.Contains(resource, "*") || ok && len(rest) > len("es") {
 				return true
 			}

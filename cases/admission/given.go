@@ -13,6 +13,10 @@ func (j *judge) readGiven(r source.Reader) (given []*source.Node) {
 		entries = r.List("given")
 	}
 	for _, entry := range entries {
+		if entry.Get("edit") != nil && entry.Get("kind") == nil {
+			given = overlay(given, j.editedSetup(r.Enter(entry, "an edit of the setup", "edit", "set", "unset")))
+			continue
+		}
 		objects, err := j.suite.Objects(entry)
 		r.Fail(err)
 		for _, object := range objects {
@@ -37,5 +41,39 @@ func (st *stage) setup() []*source.Node {
 	if len(st.cases) == 0 {
 		return st.judge.suite.Setup
 	}
-	return slices.Concat(st.judge.suite.Setup, st.cases[0].given)
+	return overlay(st.judge.suite.Setup, st.cases[0].given)
+}
+
+// overlay is the objects, with more beside them or in the place of those of the same name.
+func overlay(objects, more []*source.Node) []*source.Node {
+	return append(slices.DeleteFunc(slices.Clone(objects), func(n *source.Node) bool { return findRef(more, n.Ref()) != nil }), more...)
+}
+
+// editedSetup returns one object of the setup as a case has it, such as parameters with another value.
+func (j *judge) editedSetup(r source.Reader) []*source.Node {
+	name, edits := r.Text("edit"), r.Edits("set", "unset")
+	var known []string
+	var found []*source.Node
+	for _, object := range j.suite.Setup {
+		if known = append(known, object.Label()); object.Ref().Named(name) {
+			found = append(found, object)
+		}
+	}
+	switch {
+	case r.Err() != nil:
+	case len(found) != 1:
+		r.Fail(r.Key("edit").Errorf(source.Choose(name, known), "%s does not name one object of `setup`", name))
+	case len(edits) == 0:
+		r.Fail(r.Key("edit").Errorf("add `set` or `unset`", "this leaves %s as it is", name))
+	default:
+		if found[0].IsSecret() {
+			source.ConcealEdits(edits)
+		}
+		edited, err := found[0].Apply(edits)
+		if r.Fail(err); err == nil {
+			j.suite.Conceal(edited.Secrets()...)
+			return []*source.Node{edited}
+		}
+	}
+	return nil
 }

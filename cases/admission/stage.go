@@ -67,7 +67,7 @@ func (j *judge) claims(c *admissionCase) (map[source.Ref]*source.Node, error) {
 	claims := map[source.Ref]*source.Node{}
 	for _, object := range c.objects {
 		ref := object.Ref().Placed()
-		given := findRef(slices.Concat(j.suite.Policies, j.suite.Setup, c.given), ref)
+		given := findRef(slices.Concat(j.suite.Policies, overlay(j.suite.Setup, c.given)), ref)
 		switch {
 		case c.verb == create && given != nil && c.generation != nil:
 			return nil, c.written.Errorf("use `update`, or give the case's object another name",

@@ -3,6 +3,7 @@ package admission
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -21,10 +22,8 @@ import (
 // objects, and asks the real server about every step.
 const (
 	mostRounds = 5
-	// mostParents bounds the objects that a round varies.
-	mostParents = 16
-	// A request costs more with each survivor that hears it, so a round has fewer proposals while there are many.
-	fewestProposals, mostProposals, mostHearings = 500, 1500, 40_000
+	// mostProposals bounds a round, and mostParents the objects that it varies.
+	mostProposals, mostParents = 600, 16
 )
 
 // search looks for requests that the policies and their survivors judge differently.
@@ -47,19 +46,45 @@ type search struct {
 }
 
 func (j *judge) Suggest(ctx context.Context, fleet *clusters.Fleet, survivors []mutants.Mutant, progress func(string)) ([]*source.Node, error) {
+	rows, left, err := j.search(ctx, fleet, survivors, mostRounds, progress)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range j.settings(left) {
+		other, own := j.under(s), slices.DeleteFunc(slices.Clone(left), func(m mutants.Mutant) bool { return m.Policy != s.policy })
+		if other == nil || len(own) == 0 {
+			continue
+		}
+		more, still, err := other.search(ctx, fleet, own, mostRounds/2, progress)
+		if errors.As(err, new(*cases.Misfit)) { // the server refuses such parameters
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		for _, row := range more {
+			row.Fields[0].Value = source.FromValue(fmt.Sprintf("%s when %s is %s", row.Get("name").Text(), s.at.Names(), s.value.Text()))
+			row.Fields = slices.Insert(row.Fields, 1, cases.Row("given", s.given()).Fields...)
+		}
+		rows, left = append(rows, more...), append(slices.DeleteFunc(left, func(m mutants.Mutant) bool { return m.Policy == s.policy }), still...)
+	}
+	return rows, nil
+}
+
+// search returns the cases that it finds, and the survivors that are left.
+func (j *judge) search(ctx context.Context, fleet *clusters.Fleet, survivors []mutants.Mutant, rounds int, progress func(string)) ([]*source.Node, []mutants.Mutant, error) {
 	s := &search{judge: j, stock: j.stock(), left: survivors, tried: map[string]bool{}, origin: map[*proposal]*source.Node{}, promise: map[*proposal]int{}, sorts: map[string]bool{}}
 	next := s.fresh(nil, j.seeds(s.stock))
-	for round, gaining := 0, true; round < mostRounds && gaining && len(s.left) > 0 && len(next) > 0; round++ {
+	for round, gaining := 0, true; round < rounds && gaining && len(s.left) > 0 && len(next) > 0; round++ {
 		progress(fmt.Sprintf("trying %d requests on %d survivors", len(next), len(s.left)))
 		left, sorts := len(s.left), len(s.sorts)
 		if err := s.try(ctx, fleet, next); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		next = s.vary(next)
 		// The first object of a kind that is admitted opens the way to the rules that another one hid.
 		gaining = len(s.left) < left || len(s.sorts) > sorts
 	}
-	return s.rows, nil
+	return s.rows, s.left, nil
 }
 
 // fresh leaves out the proposals that have been made before.
@@ -203,7 +228,7 @@ func (s *search) vary(last []*proposal) (next []*proposal) {
 		}
 	}
 	s.parents = waiting
-	taken, rest := share(slices.Concat(append(broods, s.relevant(leads))...), min(max(fewestProposals, mostHearings/max(1, len(s.left))), mostProposals))
+	taken, rest := share(slices.Concat(append(broods, s.relevant(leads))...), mostProposals)
 	s.backlog = rest
 	return append(next, taken...)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -42,12 +43,7 @@ func (c *Cluster) installCilium(ctx context.Context) error {
 	if err := c.serveNames(ctx, packets.Topology{}); err != nil {
 		return err
 	}
-	settings := map[string]any{}
-	for name, value := range cilium.Settings {
-		settings[name] = value
-	}
-	values, _ := ciliumValues.Set(source.Keys("extraConfig"), source.FromValue(settings))
-	release := helm.Release{Namespace: system, At: values, Values: []*source.Node{values, cmp.Or(c.parts.cilium, world.Object("{}"))}}
+	release := helm.Release{Namespace: system, At: ciliumValues, Values: []*source.Node{ciliumValues, cmp.Or(c.parts.cilium, world.Object("{}"))}}
 	if err := release.ReadFolder(c.parts.Chart); err != nil {
 		return err
 	}
@@ -55,11 +51,20 @@ func (c *Cluster) installCilium(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	for i, object := range objects {
+		for name, value := range cilium.Settings {
+			if object.Is("", "ConfigMap") && object.Ref().Name == "cilium-config" && c.parts.cilium.Get("extraConfig", name) == nil {
+				objects[i], _ = objects[i].Set(source.Keys("data", name), source.FromValue(value))
+			}
+		}
+	}
 	bare, err := world.Connect(c.config)
 	if err != nil {
 		return err
 	}
-	return bare.Apply(ctx, objects...)
+	// Helm would sort them. Controllers try again for all but a namespace.
+	namespaces := slices.DeleteFunc(slices.Clone(objects), func(n *source.Node) bool { return !n.Is("", "Namespace") })
+	return bare.Apply(ctx, append(namespaces, objects...)...)
 }
 
 func (c *Cluster) awaitReady(ctx context.Context) error {

@@ -253,6 +253,9 @@ func (e *Expression) ignoreContainers(n node) []Weakening {
 	if !ok || !slices.Contains([]string{"containers", "initContainers", "ephemeralContainers"}, field.GetId().GetText()) {
 		return nil
 	}
+	if strings.HasSuffix(strings.ReplaceAll(n.GetText(), "?", ""), "template.spec.ephemeralContainers") {
+		return nil // the API refuses a template that has any
+	}
 	whole := n
 	switch parent, _ := n.GetParent().(node); {
 	case strings.Contains(n.GetText(), "?"):
