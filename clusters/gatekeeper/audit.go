@@ -77,7 +77,7 @@ func (g *gatekeeper) audited(object *source.Node, scan []record) (engine.Report,
 			continue
 		}
 		if constraint := constraintOf(r, g.own); constraint != nil {
-			report.Results = append(report.Results, result(proof.Records, constraint, templateOf(constraint, g.own), r.Message))
+			report.Results = append(report.Results, r.result(proof.Records, constraint, templateOf(constraint, g.own)))
 		}
 	}
 	return report, err

@@ -43,12 +43,12 @@ type hearing struct {
 	doubt      string
 }
 
-func (g *gatekeeper) hear(ctx context.Context, request engine.Request) (h hearing, err error) {
+func (g *gatekeeper) hear(ctx context.Context, request engine.Request, switches ...string) (h hearing, err error) {
 	if _, err := g.webhook.journal.next(); err != nil {
 		return h, err
 	}
 	began := time.Now()
-	if h.Answer, err = request.Send(ctx); err != nil {
+	if h.Answer, err = request.Send(ctx, switches...); err != nil {
 		return h, err
 	}
 	if time.Since(began) >= patience {
@@ -86,7 +86,7 @@ func (g *gatekeeper) Review(ctx context.Context, request engine.Request) (engine
 			actions = []string{v.Action}
 		}
 		for _, action := range actions {
-			report.Results = append(report.Results, result(effects[action], constraint, template, v.Message))
+			report.Results = append(report.Results, v.result(effects[action], constraint, template))
 			if action == deny && h.Admitted {
 				report.Doubt = fmt.Sprintf("%s denied the request, and the server admitted it all the same", constraint.Ref())
 			}
@@ -96,19 +96,23 @@ func (g *gatekeeper) Review(ctx context.Context, request engine.Request) (engine
 }
 
 func constraintOf(v record, own []*source.Node) *source.Node {
-	if i := slices.IndexFunc(own, func(n *source.Node) bool { return n.Is(constraints, v.ConstraintKind) && n.Ref().Name == v.Constraint }); i >= 0 {
+	if i := slices.IndexFunc(own, v.isOf); i >= 0 {
 		return own[i]
 	}
 	return nil
 }
 
-func result(effect proof.Effect, constraint, template *source.Node, message string) engine.Result {
-	if failure.MatchString(message) {
-		if effect == proof.Denies {
-			effect = proof.FailsClosed
-		} else {
-			effect = proof.FailsOpen
-		}
+func (r record) isOf(constraint *source.Node) bool {
+	return constraint.Ref().Name == r.Constraint && constraint.Is(constraints, r.ConstraintKind)
+}
+
+func (r record) failed() bool { return failure.MatchString(r.Message) }
+
+func (r record) result(effect proof.Effect, constraint, template *source.Node) engine.Result {
+	if r.failed() && effect == proof.Denies {
+		effect = proof.FailsClosed
+	} else if r.failed() {
+		effect = proof.FailsOpen
 	}
-	return engine.Result{Effect: effect, Policy: constraint, Template: template, Message: message}
+	return engine.Result{Effect: effect, Policy: constraint, Template: template, Message: r.Message}
 }

@@ -3,14 +3,10 @@ package gatekeeper
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"net/http"
 	"regexp"
 	"slices"
 
 	"github.com/proof-of-teeth/teeth/clusters/engine"
-	"github.com/proof-of-teeth/teeth/clusters/world"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
 
@@ -37,21 +33,32 @@ type screening struct {
 	// plain is the suite's own objects, with every constraint a dry run, and answers what the server said to them.
 	plain   []*source.Node
 	answers []engine.Answer
-	// said holds a pair's messages for each request. A pair that could not be heard is absent.
-	said map[pair][][]string
+	// said holds a pair's violations for each request. A pair that could not be heard is absent.
+	said map[pair][][]record
 	// spoiled means that the last answers may not be those of the plain objects.
 	spoiled bool
 }
 
-// seesConstraint matches CEL that reads more of a constraint than its parameters, and so could tell a copy from it.
-var seesConstraint = regexp.MustCompile(`[^.\w]params\b`)
+var (
+	readsExtra      = regexp.MustCompile(`\bextra\b`)
+	readsConstraint = regexp.MustCompile(`(^|[^.\w])params\b`)
+)
+
+// seesBatch reports whether the object could tell a batch from the real thing:
+// by the user's extra attributes, or in CEL by more of a constraint than its parameters.
+func seesBatch(object *source.Node) (sees bool) {
+	object.Without(source.Keys("metadata"), source.Keys("spec", "crd")).Walk(func(at source.Path, n *source.Node) {
+		isCEL := len(at) > 0 && at[len(at)-1].Name() != "rego" && celOf(object) != nil
+		sees = sees || readsExtra.MatchString(n.Text()) || isCEL && readsConstraint.MatchString(n.Text())
+	})
+	return sees
+}
 
 func (g *gatekeeper) Screen(ctx context.Context, batch engine.Batch, done func(int, []engine.Report, error)) error {
-	s := &screening{gatekeeper: g, Batch: batch, said: map[pair][][]string{}}
+	s := &screening{gatekeeper: g, Batch: batch, said: map[pair][][]record{}}
 	for _, object := range batch.Written {
 		group := object.Ref().Group
-		if group == expansions || group == constraints && effects[actionOf(object)] == "" ||
-			celOf(object) != nil && seesConstraint.MatchString(object.At(celOf(object)).Compact()) {
+		if group == expansions || group == constraints && effects[actionOf(object)] == "" || seesBatch(object) {
 			return nil
 		}
 		if group == constraints {
@@ -132,70 +139,6 @@ func (s *screening) fits(variant []*source.Node) bool {
 	return true
 }
 
-// halving hears the objects together, or else each half of them. One that cannot be heard alone is left to be tried for real.
-func halving(ctx context.Context, objects []*source.Node, hear func(context.Context, []*source.Node) (bool, error)) error {
-	if len(objects) == 0 {
-		return nil
-	}
-	if heard, err := hear(ctx, objects); heard || err != nil || len(objects) == 1 {
-		return err
-	}
-	if err := halving(ctx, objects[:len(objects)/2], hear); err != nil {
-		return err
-	}
-	return halving(ctx, objects[len(objects)/2:], hear)
-}
-
-// hearConstraints hears the suite's own constraints, and copies of the weakened ones.
-func (s *screening) hearConstraints(ctx context.Context, weakened []*source.Node) (bool, error) {
-	own, pairs := slices.Clone(s.plain), map[string]pair{}
-	for i, constraint := range slices.Concat(in(constraints, s.Written), weakened) {
-		name := constraint.Ref().Name
-		if !slices.Contains(s.Written, constraint) {
-			name = fmt.Sprint("teeth-copy-", i)
-			own = append(own, dry(constraint, name))
-		}
-		pairs[constraint.Ref().Kind+"/"+name] = pairOf(templateOf(constraint, s.Written), constraint)
-	}
-	return s.round(ctx, own, pairs, func(v record) string { return v.ConstraintKind + "/" + v.Constraint })
-}
-
-// round installs the objects, sends each request and files each violation under the pair of its key.
-// It reports false if anything failed, since one template's failure silences all that share it.
-func (s *screening) round(ctx context.Context, own []*source.Node, pairs map[string]pair, key func(record) string) (bool, error) {
-	if err := s.Install(ctx, own, s.Others); errors.As(err, new(*world.Refusal)) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	said, sound := map[string][][]string{}, true
-	for k := range pairs {
-		said[k] = make([][]string, len(s.Requests))
-	}
-	for i, request := range s.Requests {
-		h, err := s.hear(ctx, request)
-		if err != nil {
-			return false, err
-		}
-		if len(s.answers) == i {
-			s.answers = append(s.answers, h.Answer)
-		}
-		sound = sound && h.doubt == "" && h.Code == s.answers[i].Code && h.Code < http.StatusInternalServerError
-		for _, v := range h.violations {
-			if sound = sound && !failure.MatchString(v.Message); said[key(v)] != nil {
-				said[key(v)][i] = append(said[key(v)][i], v.Message)
-			}
-		}
-	}
-	if s.spoiled = !sound; s.spoiled {
-		return false, nil
-	}
-	for k, p := range pairs {
-		s.said[p] = said[k]
-	}
-	return true, nil
-}
-
 // sum is what Review would report of each request, or nil if some constraint of the variant was not heard.
 func (s *screening) sum(variant []*source.Node) []engine.Report {
 	if !s.fits(variant) {
@@ -208,9 +151,13 @@ func (s *screening) sum(variant []*source.Node) []engine.Report {
 		if said == nil || effect == "" {
 			return nil
 		}
-		for i, messages := range said {
-			for _, message := range messages {
-				reports[i].Results = append(reports[i].Results, result(effect, constraint, template, message))
+		for i, violations := range said {
+			for _, v := range violations {
+				// The failure may be that of a constraint which the variant lacks.
+				if v.failed() && !slices.Equal(in(constraints, variant), in(constraints, s.Written)) {
+					return nil
+				}
+				reports[i].Results = append(reports[i].Results, v.result(effect, constraint, template))
 			}
 		}
 	}
