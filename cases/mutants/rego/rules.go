@@ -2,7 +2,9 @@ package rego
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
@@ -37,7 +39,7 @@ func (m *Module) switchOff(rule *ast.Rule) Weakening {
 		}
 		return m.edit("", rule.Location, string(rule.Location.Text)+keyword+"{ false }", "")
 	}
-	if before := strings.Fields(m.text[:first.Offset]); before[len(before)-1] == "if" && !m.afterComment(first) {
+	if !strings.HasSuffix(m.codeBefore(first.Offset), "{") {
 		return m.edit("", first, "{ false; "+string(first.Text)+" }", "")
 	}
 	return m.edit("", first, "false; "+string(first.Text), "")
@@ -49,16 +51,15 @@ func (m *Module) hasBody(rule *ast.Rule) bool {
 	return m.written(first.Location) && (first.String() != "true" || string(first.Location.Text) == "true" && first.Location.Offset > rule.Head.Location.Offset+len(rule.Head.Location.Text))
 }
 
-// afterComment reports whether the last thing written before the place is a comment.
-func (m *Module) afterComment(at *ast.Location) bool {
-	for _, comment := range m.tree.Comments {
-		if start := comment.Location.Offset; start < at.Offset {
-			if _, rest, _ := strings.Cut(m.text[start:at.Offset], "\n"); strings.TrimSpace(rest) == "" {
-				return true
-			}
+// codeBefore is the text up to an offset, without the comments and the space at its end.
+func (m *Module) codeBefore(offset int) string {
+	code := strings.TrimRightFunc(m.text[:offset], unicode.IsSpace)
+	for _, comment := range slices.Backward(m.tree.Comments) {
+		if start := comment.Location.Offset; start < len(code) && !strings.Contains(code[start:], "\n") {
+			code = strings.TrimRightFunc(code[:start], unicode.IsSpace)
 		}
 	}
-	return false
+	return code
 }
 
 // messageOf is the text with which a rule's message starts out, if it is written in the rule.

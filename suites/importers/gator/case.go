@@ -56,6 +56,12 @@ func (t test) translate(r source.Reader) (c importers.Case, inventory []importer
 	for _, object := range inventory {
 		given = append(slices.DeleteFunc(given, func(o importers.Object) bool { return o.Ref().Placed() == object.Ref().Placed() }), object)
 	}
+	if len(row) > 0 && row[0] != "create" { // what it acts on exists anyway
+		review := object.Get("request")
+		subject := cmp.Or(review.Get("oldObject"), review.Get("object"), object.Node).Ref()
+		subject.Namespace = cmp.Or(subject.Namespace, review.Get("namespace").Text())
+		given = slices.DeleteFunc(given, func(o importers.Object) bool { return o.Ref().Placed() == subject.Placed() })
+	}
 	c.Row = cases.Row(append(row, "given", importers.List(importers.Entries(given...)...),
 		"expect", string(expect), "by", t.constraint.Ref().Kind+"/"+t.constraint.Ref().Name, "violations", importers.List(tallies...))...)
 	return c, inventory
