@@ -46,7 +46,7 @@ func (k *running) Audit(ctx context.Context, objects []*source.Node) (reports []
 	}
 	k.gateway.Refused()
 	scanner, err := k.run(components.KyvernoReports, reportsController, nil,
-		"--admissionReports=false", "--aggregateReports=false", "--policyReports=false", "--validatingAdmissionPolicyReports=false")
+		"--admissionReports=false", "--aggregateReports=false", "--validatingAdmissionPolicyReports=false")
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/proof-of-teeth/teeth/clusters/components"
 	"github.com/proof-of-teeth/teeth/clusters/engine"
+	"github.com/proof-of-teeth/teeth/clusters/envtest"
 	"github.com/proof-of-teeth/teeth/clusters/kyverno/policy"
 	"github.com/proof-of-teeth/teeth/clusters/world"
 	"github.com/proof-of-teeth/teeth/internal/source"
@@ -28,6 +29,8 @@ import (
 const (
 	backgroundController = "kyverno-background-controller"
 	backgroundPath       = "/teeth/background"
+	// lastRetry is when Kyverno gives up. A first failure may only mean that the trigger was not stored yet.
+	lastRetry = 4
 )
 
 var updateRequests = schema.GroupVersionResource{Group: policy.ClassicGroup, Version: "v2", Resource: "updaterequests"}
@@ -49,8 +52,11 @@ func (t *tap) keepHandiwork(request *admissionv1.AdmissionRequest) error {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	var status struct{ State, Message string }
-	if request.Kind.Kind == "UpdateRequest" && json.Unmarshal(object.Status, &status) == nil && status.State == "Failed" {
+	var status struct {
+		State, Message string
+		RetryCount     int
+	}
+	if request.Kind.Kind == "UpdateRequest" && json.Unmarshal(object.Status, &status) == nil && status.State == "Failed" && status.RetryCount >= lastRetry {
 		t.failures = append(t.failures, status.Message)
 	} else if object.Metadata.Labels["generate.kyverno.io/policy-name"] != "" && request.Operation == admissionv1.Create && request.Kind.Kind != "UpdateRequest" {
 		version := schema.GroupVersion{Group: request.Kind.Group, Version: request.Kind.Version}
@@ -92,7 +98,7 @@ func (k *running) awaitWork(ctx context.Context) error {
 			return false, err
 		}
 		for _, item := range list.Items {
-			if state := source.FromValue(item.Object).Get("status", "state").Text(); state != "Completed" && state != "Skip" && state != "Failed" {
+			if state := source.FromValue(item.Object).Get("status", "state").Text(); state != "Completed" && state != "Skip" {
 				return false, k.startBackground(ctx)
 			}
 		}
@@ -174,7 +180,12 @@ func (k *running) Generate(ctx context.Context, write func() (*source.Node, erro
 
 // overseen makes one of teeth's own writes in Kyverno's sight, and waits for what Kyverno does about it.
 func (k *running) overseen(ctx context.Context, write func() error) error {
-	if _, err := k.tap.during(func(*admissionv1.AdmissionRequest) bool { return true }, true, write); err != nil {
+	// Finishing a deletion takes updates, which would have Kyverno generate for what is going.
+	watched := func(r *admissionv1.AdmissionRequest) bool {
+		var object metav1.PartialObjectMetadata
+		return r.UserInfo.Username == envtest.Admin && (json.Unmarshal(r.Object.Raw, &object) != nil || object.DeletionTimestamp == nil)
+	}
+	if _, err := k.tap.during(watched, true, write); err != nil {
 		return err
 	}
 	return k.awaitWork(ctx)

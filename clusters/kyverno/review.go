@@ -78,6 +78,9 @@ func (k *running) hear(ctx context.Context, request engine.Request, muted bool) 
 	return h, nil
 }
 
+// asPod undoes what Kyverno does to an expression for Pod controllers.
+var asPod = strings.NewReplacer("spec.jobTemplate.", "", "spec.template.", "")
+
 // readRouting finds the policies whose match conditions failed in the API server, which then calls no webhook.
 func (h *hearing) readRouting(answer engine.Answer) {
 	_, why, _ := strings.Cut(answer.Message, " is forbidden: ")
@@ -87,7 +90,7 @@ func (h *hearing) readRouting(answer engine.Answer) {
 	for _, p := range h.own {
 		for _, list := range []source.Path{source.Keys("spec", "matchConditions"), source.Keys("spec", "webhookConfiguration", "matchConditions")} {
 			for i, condition := range p.At(list).Elements() {
-				if !policy.IsException(p) && !policy.FailsOpen(p) && strings.Contains(why, condition.Get("expression").Text()) {
+				if !policy.IsException(p) && !policy.FailsOpen(p) && strings.Contains(asPod.Replace(why), asPod.Replace(condition.Get("expression").Text())) {
 					h.Results = append(h.Results, engine.Result{Effect: proof.FailsClosed, Policy: p, Path: list.Index(i), Message: why})
 				}
 			}

@@ -16,7 +16,7 @@ policies:
     spec:
       validationActions: [Audit]
       matchConstraints: *pods
-      matchConditions: [{name: adopted, expression: "object.metadata.name != 'orphan'"}]
+      matchConditions: [{name: adopted, expression: "request.name != 'orphan'"}]
       validations: [{expression: "'owner' in object.metadata.?labels.orValue({})", message: name an owner}]
   - apiVersion: policies.kyverno.io/v1
     kind: NamespacedValidatingPolicy

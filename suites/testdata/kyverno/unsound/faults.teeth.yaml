@@ -26,7 +26,15 @@ policies:
     spec:
       matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [deployments], operations: [CREATE]}]}
       validations: [{expression: "false"}]
+  - apiVersion: policies.kyverno.io/v1
+    kind: ValidatingPolicy
+    metadata: {name: condition}
+    spec:
+      matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], resources: [limitranges], operations: [CREATE]}]}
+      matchConditions: [{name: labelled, expression: "object.metadata.labels.team == 'red'"}]
+      validations: [{expression: "false"}]
 cases:
+  - {name: a crash in the API server, create: {apiVersion: v1, kind: LimitRange, metadata: {name: a}}, expect: denied}
   - {name: wrong kind, create: ../deployment.yaml, expect: denied, by: faults/kind}
   - {name: wrong group, create: ../deployment.yaml, expect: denied, by: group}
   - {name: audit only, create: &secret {apiVersion: v1, kind: Secret, metadata: {name: a}}, expect: denied, by: faults/audit}
