@@ -2,8 +2,6 @@ package kyverno
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -26,55 +24,9 @@ import (
 // the background controller to carry out. Nothing says that none is coming but
 // its own list of goroutines, so that is how teeth knows that all is generated.
 
-const (
-	backgroundController = "kyverno-background-controller"
-	backgroundPath       = "/teeth/background"
-	// lastRetry is when Kyverno gives up. A first failure may only mean that the trigger was not stored yet.
-	lastRetry = 4
-)
+const backgroundController = "kyverno-background-controller"
 
 var updateRequests = schema.GroupVersionResource{Group: policy.ClassicGroup, Version: "v2", Resource: "updaterequests"}
-
-// handiwork is what the background controller has done, as the tap was told.
-type handiwork struct {
-	// made holds the apiVersion, kind, namespace and name of each object.
-	made     []*source.Node
-	failures []string
-}
-
-func (t *tap) keepHandiwork(request *admissionv1.AdmissionRequest) error {
-	var object struct {
-		Metadata metav1.ObjectMeta
-		Status   json.RawMessage
-	}
-	if err := json.Unmarshal(request.Object.Raw, &object); err != nil {
-		return err
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	var status struct {
-		State, Message string
-		RetryCount     int
-	}
-	if request.Kind.Kind == "UpdateRequest" && json.Unmarshal(object.Status, &status) == nil && status.State == "Failed" && status.RetryCount >= lastRetry {
-		t.failures = append(t.failures, status.Message)
-	} else if object.Metadata.Labels["generate.kyverno.io/policy-name"] != "" && request.Operation == admissionv1.Create && request.Kind.Kind != "UpdateRequest" {
-		version := schema.GroupVersion{Group: request.Kind.Group, Version: request.Kind.Version}
-		t.made = append(t.made, world.Object(`{apiVersion: %q, kind: %q, metadata: {name: %q, namespace: %q}}`,
-			version, request.Kind.Kind, object.Metadata.Name, object.Metadata.Namespace))
-	}
-	return nil
-}
-
-func (t *tap) readHandiwork(forget bool) handiwork {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	done := t.handiwork
-	if forget {
-		t.handiwork = handiwork{}
-	}
-	return done
-}
 
 var busy = regexp.MustCompile(`kyverno/pkg/webhooks/(resource|updaterequest)|alitto/pond`)
 
@@ -120,38 +72,6 @@ func (k *running) dropLease(ctx context.Context, controller string) error {
 	return k.world.Erase(ctx, world.Object(`{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: %s, namespace: %s}}`, controller, name))
 }
 
-// sweep ends the background controller, which remembers what it has generated, and removes all that.
-func (k *running) sweep(ctx context.Context) error {
-	if k.background == nil {
-		return nil
-	}
-	k.background.Kill()
-	k.background = nil
-	return k.eraseHandiwork(ctx)
-}
-
-func (k *running) eraseHandiwork(ctx context.Context) error {
-	err := k.world.Client().Resource(updateRequests).Namespace(name).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{})
-	for _, object := range k.tap.readHandiwork(true).made {
-		err = errors.Join(err, k.world.Erase(ctx, object))
-	}
-	return err
-}
-
-// handiworkNow returns the generated objects that exist.
-func (k *running) handiworkNow(ctx context.Context) (objects []*source.Node, err error) {
-	for _, made := range k.tap.readHandiwork(false).made {
-		stored, err := k.world.Stored(ctx, made)
-		if err != nil && !apierrors.IsNotFound(err) {
-			return nil, err
-		}
-		if stored != nil && !slices.ContainsFunc(objects, stored.Equal) {
-			objects = append(objects, stored)
-		}
-	}
-	return objects, nil
-}
-
 func (k *running) Generate(ctx context.Context, write func() (*source.Node, error)) (g engine.Generation, err error) {
 	if i := slices.IndexFunc(k.own, policy.MutatesExisting); i >= 0 {
 		return engine.Generation{Doubt: fmt.Sprintf("%s would change the objects that other cases rely on; judge it in a suite of its own", k.own[i].Ref())}, nil
@@ -178,19 +98,6 @@ func (k *running) Generate(ctx context.Context, write func() (*source.Node, erro
 	return g, err
 }
 
-// overseen makes one of teeth's own writes in Kyverno's sight, and waits for what Kyverno does about it.
-func (k *running) overseen(ctx context.Context, write func() error) error {
-	// Finishing a deletion takes updates, which would have Kyverno generate for what is going.
-	watched := func(r *admissionv1.AdmissionRequest) bool {
-		var object metav1.PartialObjectMetadata
-		return r.UserInfo.Username == envtest.Admin && (json.Unmarshal(r.Object.Raw, &object) != nil || object.DeletionTimestamp == nil)
-	}
-	if _, err := k.tap.during(watched, true, write); err != nil {
-		return err
-	}
-	return k.awaitWork(ctx)
-}
-
 // watchesHandiwork reports whether a CEL policy of that name, or of any, keeps what it generates in step.
 // It does so from a watch of its own, and writes no UpdateRequest.
 func (k *running) watchesHandiwork(named string) bool {
@@ -204,13 +111,17 @@ func (k *running) Restore(ctx context.Context, object *source.Node) (again *sour
 	if err != nil {
 		return nil, err
 	}
-	err = k.overseen(ctx, func() error {
+	// Unlike teeth's other writes, this one is for Kyverno to see.
+	_, err = k.tap.during(func(r *admissionv1.AdmissionRequest) bool { return r.UserInfo.Username == envtest.Admin }, true, func() error {
 		return k.world.Client().Resource(collection.GroupVersionResource).Namespace(collection.Namespace(object)).Delete(ctx, object.Ref().Name, metav1.DeleteOptions{})
 	})
+	if err == nil {
+		err = k.awaitWork(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
-	promised := k.watchesHandiwork(object.Get("metadata", "labels", "generate.kyverno.io/policy-name").Text())
+	promised := k.watchesHandiwork(object.Get("metadata", "labels", policyLabel).Text())
 	err = world.Await(ctx, fmt.Sprintf("%s to come back", object.Ref()), func() (bool, error) {
 		if again, err = k.world.Stored(ctx, object); apierrors.IsNotFound(err) {
 			return !promised, nil
@@ -223,16 +134,14 @@ func (k *running) Restore(ctx context.Context, object *source.Node) (again *sour
 	return again, err
 }
 
+// Retract removes what was generated first, since nothing can be deleted from a namespace that has gone.
 func (k *running) Retract(ctx context.Context, undo func() error) error {
-	if err := k.overseen(ctx, undo); err != nil {
+	tidy := k.eraseHandiwork
+	if done := k.tap.readHandiwork(false); len(done.made) > 0 && k.watchesHandiwork("") || len(done.failures) > 0 {
+		tidy = k.sweep
+	}
+	if err := tidy(ctx); err != nil {
 		return err
 	}
-	left, err := k.handiworkNow(ctx)
-	if err != nil {
-		return err
-	}
-	if len(left) > 0 && k.watchesHandiwork("") || len(k.tap.readHandiwork(false).failures) > 0 {
-		return k.sweep(ctx)
-	}
-	return k.eraseHandiwork(ctx)
+	return undo()
 }

@@ -168,7 +168,7 @@ func (t *tap) webhooks(authority []byte) *source.Node {
 	return world.Object(`{apiVersion: %s/v1, kind: ValidatingWebhookConfiguration, metadata: {name: %stap}, webhooks: [%s, %s]}`, world.AdmissionGroup, ownPrefix,
 		hook(reportsPath, `rules: [{apiGroups: [reports.kyverno.io], apiVersions: ["*"], resources: ["*"], operations: [CREATE]}]`),
 		hook(backgroundPath, fmt.Sprintf(`matchConditions: [{name: writer, expression: "request.userInfo.username == '%s'"}], rules: [
-			{apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], operations: [CREATE]},
+			{apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], operations: [CREATE, UPDATE]},
 			{apiGroups: [kyverno.io], apiVersions: ["*"], resources: [updaterequests/status], operations: [UPDATE]}]`, account(backgroundController))))
 }
 

@@ -15,13 +15,14 @@ import (
 // Erase deletes an object that the world does not hold, if it exists.
 func (w *World) Erase(ctx context.Context, object *source.Node) error {
 	collection, err := w.collection(object)
-	if err == nil {
-		err = erase(ctx, collection, object)
+	if err != nil {
+		return err
 	}
-	if apierrors.IsNotFound(err) {
+	// Asked first, because a deletion also says "not found" of an object whose namespace has gone.
+	if _, err := collection.Get(ctx, object.Ref().Name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
 		return nil
 	}
-	return err
+	return erase(ctx, collection, object)
 }
 
 // Revert undoes a write that was not the world's. Without what was there before, the object goes.
