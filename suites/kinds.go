@@ -6,6 +6,7 @@ import (
 	"github.com/proof-of-teeth/teeth/cases/network"
 	"github.com/proof-of-teeth/teeth/cases/release"
 	"github.com/proof-of-teeth/teeth/suites/importers"
+	"github.com/proof-of-teeth/teeth/suites/importers/gator"
 	"github.com/proof-of-teeth/teeth/suites/importers/kaptest"
 	"github.com/proof-of-teeth/teeth/suites/importers/kyverno"
 )
@@ -19,6 +20,7 @@ var kinds = []*cases.Kind{
 
 // tools is every tool whose tests are taken as they are.
 var tools = []*importers.Importer{
+	&gator.Importer,
 	&kaptest.Importer,
 	&kyverno.Importer,
 }

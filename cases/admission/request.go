@@ -42,13 +42,16 @@ type response struct {
 // unsendable is a fault of one case, after which the server is still sound.
 type unsendable struct{ error }
 
+// unreal is why no server can hold a case's object.
+type unreal struct{ error }
+
 func (s *session) newRequest(ctx context.Context, c *admissionCase, object *source.Node) (*request, error) {
 	if err := s.rejected[object.Ref().Placed()]; err != nil && c.verb != create {
-		return nil, unsendable{fmt.Errorf("the object cannot exist beforehand: %w", err)}
+		return nil, unsendable{unreal{fmt.Errorf("the object cannot exist beforehand: %w", err)}}
 	}
 	resource, err := s.server.World.Resource(object)
 	if err != nil {
-		return nil, unsendable{err}
+		return nil, unsendable{unreal{err}}
 	}
 	r := &request{admissionCase: c, object: object, resource: resource}
 	if c.verb == create {

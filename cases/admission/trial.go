@@ -63,7 +63,11 @@ func (t *trial) observe(c *admissionCase, rule func(*admissionCase, *source.Node
 	for _, object := range c.objects {
 		r, err := rule(c, object)
 		if fault := new(unsendable); errors.As(err, fault) {
-			return proof.Observation{Case: c.Name, Status: proof.CaseError, Detail: fault.Error()}, nil
+			o := proof.Observation{Case: c.Name, Status: proof.CaseError, Detail: fault.Error()}
+			if errors.As(fault.error, new(unreal)) {
+				o.Observed = proof.Invalid
+			}
+			return o, nil
 		}
 		if err != nil {
 			return proof.Observation{}, err
