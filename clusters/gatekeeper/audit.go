@@ -69,8 +69,11 @@ func nextScan(ctx context.Context, j *journal) (scan []record, err error) {
 func (g *gatekeeper) audited(object *source.Node, scan []record) (engine.Report, error) {
 	resource, err := g.Server.World.Resource(object)
 	report, ref := engine.Report{Reached: true}, object.Ref()
+	if !slices.ContainsFunc(scan, func(r record) bool { return r.Scan == scan[0].Scan && r.Visited == ref.Kind }) {
+		report.Doubt = "Gatekeeper's audit ended before it came to the kind " + ref.Kind
+	}
 	for _, r := range scan {
-		if r.Level == "error" && r.Scan != "" {
+		if r.Level == "error" && r.Scan == scan[0].Scan {
 			report.Doubt = fmt.Sprintf("Gatekeeper's audit is incomplete: %s: %s", r.Message, r.Error)
 		}
 		if r.Event != "violation_audited" || r.Group != ref.Group || r.Kind != ref.Kind || r.Name != ref.Name || r.Namespace != resource.Namespace(object) {

@@ -26,7 +26,9 @@ type record struct {
 	Event string `json:"event_type"`
 	Error string `json:"error"`
 	Agent string `json:"user agent"`
-	Scan  string `json:"audit_id"`
+	// Scan identifies an audit, and Visited is a kind that it has come to.
+	Scan    string `json:"audit_id"`
+	Visited string `json:"kind"`
 
 	ConstraintKind string   `json:"constraint_kind"`
 	Constraint     string   `json:"constraint_name"`

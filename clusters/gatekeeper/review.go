@@ -31,9 +31,11 @@ const (
 
 var (
 	// Gatekeeper reports a template's failure as a violation, which only its words tell from a decision.
-	failure = regexp.MustCompile(`^(\S+:\d+: )?eval_\w+_error: |^unable to match constraints: |(?s)^expression '.*' resulted in error: |^compilation (error|failed)`)
+	failure = regexp.MustCompile(`(?s)^(\[Implied by [^\]]+\] )?(` +
+		`(\S+:\d+: )?eval_\w+_error: |unable to match constraints: |` +
+		`\[?expression '.*' resulted in error: |\[?compilation (error|failed)|validation failed due to running out of cost budget)`)
 	// It takes CEL that does not compile, and says so only when asked to run it.
-	miscompiled = regexp.MustCompile(`(^|resulted in error: .*)compilation (error|failed)|resulted in error: .*fails to compile`)
+	miscompiled = regexp.MustCompile(`compilation (error|failed)|fails to compile`)
 )
 
 // hearing is one request, and the violations that Gatekeeper logged of it.
@@ -78,7 +80,7 @@ func (g *gatekeeper) Review(ctx context.Context, request engine.Request) (engine
 			return report, fmt.Errorf("Gatekeeper still enforces %s/%s", v.ConstraintKind, v.Constraint) //nolint:staticcheck // a name
 		}
 		template := templateOf(constraint, g.own)
-		if celOf(template) != nil && miscompiled.MatchString(v.Message) {
+		if v.failed() && miscompiled.MatchString(v.Message) {
 			return report, &world.Refusal{Object: template, Reason: errors.New(v.Message)}
 		}
 		actions := v.ScopedActions
