@@ -61,7 +61,7 @@ func (h *hearing) readValidating(ctx context.Context, p *source.Node) error {
 	if !asked {
 		return nil
 	}
-	t, err := h.traceCEL(ctx, routeOf(p), []string{tracerName(policy.Key(p))}, c.request)
+	t, err := h.traceCEL(ctx, routeOf(p), tracerName(policy.Key(p)), c.request)
 	if err != nil {
 		return err
 	}
@@ -134,10 +134,8 @@ func (h *hearing) readMutating(ctx context.Context, p *source.Node) error {
 			return nil
 		}
 	}
-	dry := *c.request
-	dry.DryRun = new(true)
-	response, err := h.tap.ask(ctx, routeOf(p)+"/"+p.Ref().Name, &dry)
-	if err == nil && len(response.Patch) > len("[]") {
+	alone, err := h.tap.rehearse(ctx, routeOf(p)+"/"+p.Ref().Name, c.request)
+	if err == nil && len(alone.response.Patch) > len("[]") {
 		h.Results = append(h.Results, engine.Result{Effect: proof.Passes, Policy: p})
 	}
 	return err

@@ -121,14 +121,13 @@ func (h *hearing) recordedIfAtAll(ctx context.Context, in inbox, p *source.Node,
 
 // readMutateRules finds the rules that changed the object, or could not.
 func (h *hearing) readMutateRules(ctx context.Context, p *source.Node, request *admissionv1.AdmissionRequest) error {
-	tracer, dry := tracerName(policy.Key(p))+mutatingSuffix, *request
-	dry.DryRun = new(true)
-	response, err := h.tap.ask(ctx, tracerPath("/mutate", policy.Namespace(p), tracer), &dry)
+	tracer := tracerName(policy.Key(p)) + mutatingSuffix
+	traced, err := h.tap.rehearse(ctx, tracerPath("/mutate", policy.Namespace(p), tracer), request)
 	if err != nil {
 		return err
 	}
 	refused := slices.ContainsFunc(h.calls, func(c call) bool { return strings.HasPrefix(c.refusal(), "mutation policy "+p.Ref().Name+" error") })
-	for name, message := range warningsOf(call{response: response}, tracer) {
+	for name, message := range warningsOf(traced, tracer) {
 		result := broken
 		if strings.HasPrefix(message, "mutated ") || message == "" {
 			result = passed

@@ -18,6 +18,8 @@ type installation struct {
 	policies, traces *world.Annex
 	// own is the suite's objects, as Install was given them.
 	own []*source.Node
+	// heard holds the hearings since it was, so that a batch need not hold them again.
+	heard map[string]*hearing
 	// live means that all that is stored is in effect.
 	live bool
 	// grounded means that Kyverno has seen the namespaces and role bindings as they are.
@@ -36,10 +38,10 @@ func (k *running) Clear(ctx context.Context) error {
 }
 
 func (k *running) Install(ctx context.Context, own, _ []*source.Node) error {
-	if k.live && slices.EqualFunc(own, k.own, (*source.Node).Equal) {
-		k.own = own
+	if k.live && slices.Equal(own, k.own) {
 		return nil
 	}
+	k.heard = map[string]*hearing{}
 	k.own, k.live = own, false
 	stored, err := k.gateway.Stock(own)
 	if err != nil {

@@ -2,7 +2,9 @@ package kyverno
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -106,13 +108,16 @@ func (k *running) consult(ctx context.Context, p *panel, request *admissionv1.Ad
 		}
 	}
 	for route, names := range routes {
-		t, err := k.traceCEL(ctx, route, names, request)
+		// Their warnings tell a failure from an error, and to a mutant a pass is the same as a miss.
+		c, err := k.tap.rehearse(ctx, route+"/"+path.Join(names...), request)
 		if err != nil {
 			return o, err
 		}
-		for _, e := range t.entries {
-			name := e.Policy[strings.LastIndex(e.Policy, "/")+1:]
-			o.entries[name] = append(o.entries[name], e)
+		if !c.response.Allowed {
+			return o, fmt.Errorf("the tracer of a policy refuses: %s", c.refusal())
+		}
+		for _, e := range celWarnings(c) {
+			o.entries[e.Policy] = append(o.entries[e.Policy], e)
 		}
 	}
 	return o, nil
@@ -124,7 +129,7 @@ func (o opinion) of(p *source.Node, s seat) (results []engine.Result, sure bool)
 		recorded := reportable(o.request)
 		if policy.FamilyOf(p) == policy.Validating {
 			// The API server evaluates match conditions too, and fails in its own way.
-			if e.Result == broken && p.Get("spec", "matchConditions") != nil && e.Properties["cel.validationIndex"] == "" {
+			if e.Result == broken && p.Get("spec", "matchConditions") != nil && !strings.HasPrefix(e.Message, "error: ") {
 				return nil, false
 			}
 			actions := policy.Actions(p)

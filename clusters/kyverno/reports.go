@@ -108,6 +108,14 @@ func (t *tap) replay(ctx context.Context, path string, request *admissionv1.Admi
 	return call{path, &again, response}, in, err
 }
 
+// rehearse makes a call again, as a dry run.
+func (t *tap) rehearse(ctx context.Context, path string, request *admissionv1.AdmissionRequest) (call, error) {
+	again := *request
+	again.DryRun = new(true)
+	response, err := t.ask(ctx, path, &again)
+	return call{path, &again, response}, err
+}
+
 // reportable reports whether Kyverno writes reports of such a request at all.
 func reportable(request *admissionv1.AdmissionRequest) bool {
 	var object metav1.PartialObjectMetadata

@@ -39,7 +39,15 @@ var readers = map[policy.Family]func(*hearing, context.Context, *source.Node) er
 
 func (k *running) Review(ctx context.Context, request engine.Request) (engine.Report, error) {
 	h, err := k.hear(ctx, request, false)
+	if err == nil {
+		k.heard[identify(request)] = h
+	}
 	return h.Report, err
+}
+
+// identify tells apart the requests that Kyverno could judge differently.
+func identify(r engine.Request) string {
+	return digest(fmt.Sprint(r.Operation, r.Resource, r.Subresource), r.User, fmt.Sprint(r.Groups), r.Object.Compact(), r.Body.Compact())
 }
 
 // hear sends the request. If muted, the API server answers as if no validating rule had objected.

@@ -100,7 +100,7 @@ func (s *screening) covers(variant []*source.Node) bool {
 // listen sends each request to the policies as written. It is unsound if that leaves something open which a variant could change.
 func (s *screening) listen(ctx context.Context) (sound bool, err error) {
 	for _, request := range s.Requests {
-		h, err := s.hear(ctx, request, true)
+		h, err := s.rehear(ctx, request)
 		unrecorded := slices.ContainsFunc(h.Results, func(r engine.Result) bool { return r.Effect == proof.Audits && !s.foreseeable(r.Policy) })
 		if err != nil || h.Doubt != "" || h.unrouted || unrecorded {
 			return false, err
@@ -108,6 +108,18 @@ func (s *screening) listen(ctx context.Context) (sound bool, err error) {
 		s.hearings = append(s.hearings, h)
 	}
 	return true, nil
+}
+
+// rehear is hear with the objections muted. Of a request that was heard before, it only gets that answer.
+func (s *screening) rehear(ctx context.Context, request engine.Request) (*hearing, error) {
+	h := s.heard[identify(request)]
+	if h == nil {
+		return s.hear(ctx, request, true)
+	}
+	s.tap.deafen(true)
+	defer s.tap.deafen(false)
+	_, err := request.Send(ctx)
+	return h, err
 }
 
 // check has Kyverno check the variant's own policies, as it does not their tracers.
@@ -198,7 +210,7 @@ func objections(report engine.Report) map[string]bool {
 	all := map[string]bool{}
 	for _, r := range report.Results {
 		if r.Effect != proof.Passes && r.Effect != proof.Skips {
-			all[fmt.Sprint(r.Policy.Ref(), r.Path, r.Effect)] = true
+			all[fmt.Sprint(r.Policy.Ref(), r.Rule, r.Effect)] = true
 		}
 	}
 	return all

@@ -45,6 +45,8 @@ type tap struct {
 	calls   []*call
 	// muted hides the objections of validating webhooks from the API server.
 	muted bool
+	// deaf keeps the calls of validating webhooks from Kyverno altogether.
+	deaf bool
 	// reports holds, for each request that is still of interest, the results that Kyverno has written down.
 	reports map[string][][]entry
 	handiwork
@@ -99,7 +101,7 @@ func (t *tap) answer(ctx context.Context, path string, request *admissionv1.Admi
 	}
 	c := &call{path: path, request: request}
 	t.mu.Lock()
-	watched, muted := t.watched != nil && t.watched(request), t.muted
+	watched, muted, deaf := t.watched != nil && t.watched(request), t.muted, t.deaf
 	if watched {
 		t.calls = append(t.calls, c)
 	}
@@ -107,7 +109,7 @@ func (t *tap) answer(ctx context.Context, path string, request *admissionv1.Admi
 
 	// What teeth itself writes is not the policies' to judge, and only a suite's policies need Kyverno's check.
 	own := request.UserInfo.Username == envtest.Admin && (!checksPolicies(path) || strings.HasPrefix(request.Name, ownPrefix))
-	if own && !watched {
+	if own && !watched || deaf && c.validates() {
 		return allow, nil
 	}
 	response, err := t.ask(ctx, path, request)
@@ -141,6 +143,12 @@ func (t *tap) during(watched func(*admissionv1.AdmissionRequest) bool, muted boo
 	}
 	t.watched, t.muted, t.calls = nil, false, nil
 	return calls, err
+}
+
+func (t *tap) deafen(deaf bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.deaf = deaf
 }
 
 // ask calls one of Kyverno's webhooks.

@@ -203,9 +203,9 @@ func warningsOf(c call, policy string) map[string]string {
 
 var celWarning = regexp.MustCompile(`(?s)^Policy (\S+) (failed|error): (.*)`)
 
-// traceCEL asks tracers of one kind together. Their report is written before the answer.
-func (k *running) traceCEL(ctx context.Context, route string, tracers []string, request *admissionv1.AdmissionRequest) (t trace, err error) {
-	c, in, err := k.tap.replay(ctx, route+"/"+path.Join(tracers...), request)
+// traceCEL asks one tracer. Its report is written before the answer.
+func (k *running) traceCEL(ctx context.Context, route, tracer string, request *admissionv1.AdmissionRequest) (t trace, err error) {
+	c, in, err := k.tap.replay(ctx, route+"/"+tracer, request)
 	defer in.close()
 	if err != nil {
 		return t, err
@@ -215,11 +215,16 @@ func (k *running) traceCEL(ctx context.Context, route string, tracers []string, 
 	}
 	t.entries, t.objectionsOnly = in.find(func(entry) bool { return true }), !reportable(request)
 	if t.entries == nil {
-		for _, warning := range c.response.Warnings {
-			if m := celWarning.FindStringSubmatch(warning); m != nil {
-				t.entries = append(t.entries, entry{Policy: m[1], Message: m[3], Result: map[string]outcome{"failed": failed, "error": broken}[m[2]]})
-			}
-		}
+		t.entries = celWarnings(c)
 	}
 	return t, nil
+}
+
+func celWarnings(c call) (entries []entry) {
+	for _, warning := range c.response.Warnings {
+		if m := celWarning.FindStringSubmatch(warning); m != nil {
+			entries = append(entries, entry{Policy: m[1], Message: m[3], Result: map[string]outcome{"failed": failed, "error": broken}[m[2]]})
+		}
+	}
+	return entries
 }
