@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/proof-of-teeth/teeth/cases/mutants"
+	"github.com/proof-of-teeth/teeth/clusters"
 	"github.com/proof-of-teeth/teeth/clusters/live"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 )
@@ -14,8 +15,8 @@ type Certifier interface {
 	Namespaces() []string
 	// Intends says what Certify would create, and which rights it needs.
 	Intends(on live.Site) live.Intent
-	// Certify judges each case once. It installs no policy.
-	Certify(ctx context.Context, on live.Site) (Certificate, error)
+	// Certify judges each case once. It installs no policy there.
+	Certify(ctx context.Context, on live.Site, fleet *clusters.Fleet) (Certificate, error)
 }
 
 // Copier is a Certifier whose certificates have a Copy.

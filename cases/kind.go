@@ -8,6 +8,7 @@ import (
 
 	"github.com/proof-of-teeth/teeth/cases/mutants"
 	"github.com/proof-of-teeth/teeth/clusters"
+	"github.com/proof-of-teeth/teeth/clusters/images"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
@@ -24,6 +25,10 @@ type Kind struct {
 	// Owns reports whether only this kind's stages install an object, in a
 	// suite that has cases of this kind. It may be nil.
 	Owns func(object *source.Node) bool
+	// Expand returns the further cases that one stands for. It may be nil.
+	Expand func(row source.Reader, objects func(*source.Node) ([]*source.Node, error)) []*source.Node
+	// Phased returns a policy as it is in a phase of its rollout. It is nil if this kind's policies have none.
+	Phased func(policy *source.Node, phase proof.Phase) *source.Node
 	// Start begins a suite for those of the policies that are this kind's. It returns no rows if none is.
 	Start func(policies []*source.Node) Start
 	// New returns the judge of one suite's cases of this kind.
@@ -37,6 +42,8 @@ type Suite struct {
 	Objects func(n *source.Node) ([]*source.Node, error)
 	// File reads a file whose path n gives, relative to the suite, and lists it among the inputs.
 	File func(n *source.Node) (*source.File, error)
+	// Inspect reads an image. If it is nil, the suite's own Images are all that there are.
+	Inspect func(reference string) (images.Facts, error)
 	// Conceal keeps texts out of the evidence.
 	Conceal func(secrets ...string)
 }

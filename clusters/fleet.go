@@ -59,6 +59,8 @@ type Fleet struct {
 	kind    loan[*kind.Cluster]
 	mu      sync.Mutex
 	fetched map[string]func() (components.Installed, error)
+	// definitions holds the pinned CRDs that have been read, by name.
+	definitions sync.Map
 }
 
 // component gets c once, so that a failed build is not tried again by every suite.
@@ -80,11 +82,7 @@ func (f *Fleet) component(ctx context.Context, c components.Component) (componen
 // Its guests are the given engines, in that order, and hold no policy.
 func (f *Fleet) BorrowServer(ctx context.Context, objects, ground []*source.Node, engines ...*engine.Engine) (*envtest.Server, error) {
 	if f.Choice == Kind {
-		cluster, err := f.BorrowKind(ctx, objects)
-		if err != nil {
-			return nil, err
-		}
-		return cluster.Server, nil
+		return f.borrowKindServer(ctx, objects, ground, engines)
 	}
 	programs, err := f.component(ctx, components.Kubernetes(f.Minor))
 	if err != nil {

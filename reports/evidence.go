@@ -2,7 +2,9 @@
 package reports
 
 import (
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/proof-of-teeth/teeth/internal/proof"
@@ -72,6 +74,12 @@ type Evidence struct {
 	AllowSkips bool     `json:"allowSkips,omitempty"`
 	// Since is the git revision since which a suite or a mutant had to be touched to be tried.
 	Since string `json:"since,omitempty"`
+	// Only lists the rules that the run was narrowed to.
+	Only []string `json:"only,omitempty"`
+	// Shard is set if this is one of several runs that are to be merged.
+	Shard *Shard `json:"shard,omitempty"`
+	// Checked names the manifests that took the place of the suite's own cases.
+	Checked []string `json:"checked,omitempty"`
 	// Live is set if the cases were judged on a running cluster.
 	Live *Live `json:"live,omitempty"`
 	// Teeth is the version of the program that wrote the evidence.
@@ -79,6 +87,22 @@ type Evidence struct {
 	Notice   string  `json:"notice"`
 	Suites   []Suite `json:"suites"`
 	Volatile Timing  `json:"volatile"`
+}
+
+// Shard is the Index'th of Count runs, from 1. Plan is the same in all that belong together.
+type Shard struct {
+	Index int    `json:"index"`
+	Count int    `json:"count"`
+	Plan  string `json:"plan"`
+	// Suites counts the entries that the whole run has.
+	Suites int `json:"suites"`
+}
+
+// Slice is the part of a suite's mutants that a shard tried: from From and before To, of Of.
+type Slice struct {
+	From int `json:"from"`
+	To   int `json:"to"`
+	Of   int `json:"of"`
 }
 
 // Timing says when something ran.
@@ -91,11 +115,18 @@ type Timing struct {
 type Suite struct {
 	Name       string `json:"name"`
 	Kubernetes string `json:"kubernetes"`
+	// Minor is the version that was asked for, if several were.
+	Minor string `json:"minor,omitempty"`
 	// Cluster is the heaviest cluster that one of the cases needed.
 	Cluster string `json:"cluster"`
 	Result  Result `json:"result"`
 	// Score is caught / (caught + survived) over the generated mutants, in percent.
-	Score       *float64          `json:"score"`
+	Score *float64 `json:"score"`
+	// Rules is the conformance table.
+	Rules []Rule `json:"rules,omitempty"`
+	// Slice is set if other shards try the rest of the mutants.
+	Slice       *Slice            `json:"slice,omitempty"`
+	BuiltIn     bool              `json:"builtIn,omitempty"`
 	Cases       []Case            `json:"cases"`
 	Mutants     []Mutant          `json:"mutants"`
 	NotObserved []string          `json:"notObserved,omitempty"`
@@ -103,6 +134,17 @@ type Suite struct {
 	Values      map[string]string `json:"values,omitempty"`
 	Inputs      []Input           `json:"inputs"`
 	Volatile    SuiteRun          `json:"volatile"`
+}
+
+// Title tells the entry from the suite's others.
+func (s *Suite) Title() string { return strings.TrimSpace(s.Name + " " + s.Minor) }
+
+// Locate turns the name of one of the suite's files into its path from where the run started.
+func (s *Suite) Locate(file string) string {
+	if path.IsAbs(file) || slices.ContainsFunc(s.Inputs, func(in Input) bool { return in.Given && in.File == file }) {
+		return file
+	}
+	return path.Join(s.Volatile.Folder, file)
 }
 
 // SuiteRun is the part of a suite's evidence that depends on where and when it ran.
@@ -116,6 +158,10 @@ type SuiteRun struct {
 type Input struct {
 	File   string `json:"file"`
 	Digest string `json:"digest"`
+	// Given marks a file from the command line. It is named from where the run started, and not from the suite.
+	Given bool `json:"given,omitempty"`
+	// Copied marks what was read from a live cluster, and is no file.
+	Copied bool `json:"copied,omitempty"`
 	// Text is the file's content with its secrets redacted.
 	Text string `json:"text,omitempty"`
 }
@@ -127,7 +173,11 @@ type Case struct {
 	Expected Verdict    `json:"expected"`
 	Observed Verdict    `json:"observed,omitempty"`
 	Position
-	Tags    []string `json:"tags,omitempty"`
+	Tags   []string `json:"tags,omitempty"`
+	Proves []string `json:"proves,omitempty"`
+	// Alone lists the only policies that were installed for it, and Phase is the one that they were put in.
+	Alone   []string `json:"alone,omitempty"`
+	Phase   string   `json:"phase,omitempty"`
 	Cluster string   `json:"cluster,omitempty"`
 	// Detail says why the case did not pass, and Causes what is likely behind that.
 	Detail string `json:"detail,omitempty"`

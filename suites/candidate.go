@@ -15,8 +15,26 @@ type candidate struct {
 	part      *part
 }
 
-// candidates lists the sabotages, then the generated mutants.
+// candidates lists those that are this run's to try, each with its diff.
 func (s *suite) candidates(depth reports.Depth) []*candidate {
+	all := s.allCandidates(depth)
+	if s.slice != nil && depth != reports.NoMutants {
+		all = all[s.slice.From:s.slice.To]
+	}
+	for _, c := range all {
+		var err error
+		if c.sabotage == nil {
+			c.Diff, err = c.generated.Diff()
+		}
+		if err != nil && c.Status == "" {
+			c.Status, c.Detail = proof.MutantError, err.Error()
+		}
+	}
+	return all
+}
+
+// allCandidates lists the sabotages, then the generated mutants.
+func (s *suite) allCandidates(depth reports.Depth) []*candidate {
 	if depth == reports.NoMutants || s.touches != nil && s.touches.nothing {
 		return nil
 	}
@@ -29,17 +47,13 @@ func (s *suite) candidates(depth reports.Depth) []*candidate {
 	}
 	for _, p := range s.parts {
 		for _, m := range p.mutants(depth) {
-			if !s.touches.reaches(m) {
+			if _, may := s.claims(m.Policy.Label()); !may || !s.touches.reaches(m) {
 				continue
 			}
 			c := &candidate{generated: m, part: p, Mutant: reports.Mutant{
 				ID: m.ID, Level: m.Operator.Level, Operator: m.Operator.Name, Position: m.Position(),
 				Policy: m.Policy.Label(), Path: m.Path.String(), Description: m.Description, CaughtBy: []string{},
 			}}
-			var err error
-			if c.Diff, err = m.Diff(); err != nil {
-				c.Status, c.Detail = proof.MutantError, err.Error()
-			}
 			if reason, ignored := s.ignored[m.ID]; ignored {
 				c.Status, c.Detail = proof.Ignored, reason
 			}

@@ -77,9 +77,11 @@ func (p *Plan) Against(target Live) (c *Certification, err error) {
 	return c, err
 }
 
+func (p *part) concernsLive() bool { return len(p.stages) > 0 && p.is(view{}) }
+
 func (s *suite) namespaces() (names []string) {
 	for _, part := range s.parts {
-		if certifier, ok := part.judge.(cases.Certifier); ok {
+		if certifier, ok := part.judge.(cases.Certifier); ok && part.concernsLive() {
 			names = append(names, certifier.Namespaces()...)
 		}
 	}
@@ -108,10 +110,10 @@ func (c *Certification) Intent(ctx context.Context) (*reports.Intent, error) {
 	intent := cluster.SurveyIntent()
 	for _, s := range c.plan.suites {
 		for _, part := range s.parts {
-			if certifier, ok := part.judge.(cases.Certifier); ok && len(part.stages) > 0 {
+			if certifier, ok := part.judge.(cases.Certifier); ok && part.concernsLive() {
 				intent.Add(certifier.Intends(c.site(cluster, s)))
 			}
-			if copier, ok := part.judge.(cases.Copier); ok && len(part.stages) > 0 && c.plan.options.Mutants != reports.NoMutants {
+			if copier, ok := part.judge.(cases.Copier); ok && part.concernsLive() && c.plan.options.Mutants != reports.NoMutants {
 				intent.Add(copier.IntendsCopy(ctx, c.site(cluster, s)))
 			}
 		}
@@ -141,6 +143,7 @@ func (c *Certification) Run(ctx context.Context) *reports.Evidence {
 	}
 	for _, s := range c.plan.suites {
 		v := &certifier{prover: newProver(s, fleet, c.plan.options), on: c.site(cluster, s)}
+		v.live = evidence.Live
 		evidence.Suites, faults = append(evidence.Suites, v.certify(ctx)), append(faults, v.faults...)
 		for _, concern := range v.concerns {
 			if !slices.Contains(evidence.Live.Concerns, concern) {
@@ -178,7 +181,10 @@ func (v *certifier) certify(ctx context.Context) reports.Suite {
 	v.options.Progress(fmt.Sprintf("%s: judging %d cases on the cluster", v.name, len(v.cases)))
 	seen, copies := map[string]proof.Observation{}, map[*part]func(context.Context) (*cases.Twin, error){}
 	for _, part := range v.parts {
-		if len(part.stages) == 0 {
+		if len(part.stages) > 0 && !part.is(view{}) {
+			v.notObserved("cases with `alone`, `phase` or `after` were left out, for a live cluster has its policies as they are")
+		}
+		if !part.concernsLive() {
 			continue
 		}
 		certificate := v.judge(ctx, part)
@@ -195,10 +201,7 @@ func (v *certifier) certify(ctx context.Context) reports.Suite {
 			seen[c.Name] = proof.Observation{Status: proof.Skipped, Detail: why}
 		}
 		if o, concerned := seen[c.Name]; concerned {
-			v.entry.Cases = append(v.entry.Cases, reports.Case{
-				Name: c.Name, Status: o.Status, Expected: c.Expect, Observed: o.Observed, Position: c.At, Tags: c.Tags,
-				Cluster: string(clusters.Existing), Detail: o.Detail, Causes: o.Causes, Diff: o.Diff, Record: o.Record,
-			})
+			v.record(c, o, clusters.Existing)
 		}
 	}
 	v.describeInputs()
@@ -220,7 +223,7 @@ func (v *certifier) judge(ctx context.Context, part *part) (certificate cases.Ce
 	err := error(&cases.Skip{Reason: fmt.Sprintf("%s cases ask nothing of a live cluster; prove them with `teeth run`", part.kind.Name)})
 	if judge, ok := part.judge.(cases.Certifier); ok {
 		if err = cmp.Or(ctx.Err(), permitted(ctx, v.on.Cluster, judge.Intends(v.on))); err == nil {
-			certificate, err = judge.Certify(ctx, v.on)
+			certificate, err = judge.Certify(ctx, v.on, v.bench.fleet)
 		}
 		v.faults = append(v.faults, v.on.Clean(ctx))
 	}

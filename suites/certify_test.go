@@ -62,7 +62,7 @@ var _ = Describe("certifying a live cluster", Ordered, ContinueOnFailure, func()
 		DeferCleanup(server.Stop)
 		dir := GinkgoT().TempDir()
 		target = suites.Live{Context: "envtest", Kubeconfig: filepath.Join(dir, "kubeconfig"), Namespaces: []string{"shop"}}
-		Expect(os.WriteFile(target.Kubeconfig, server.Kubeconfig, 0o600)).To(Succeed())
+		Expect(os.WriteFile(target.Kubeconfig, server.AdminKubeconfig, 0o600)).To(Succeed())
 		object, red := absolute("testdata/objects/configmap.yaml"), map[string]any{"data.colour": "red"}
 		suite = writeSuite(dir, "colours", map[string]any{"policies": []any{absolute("testdata/objects/no-red.yaml")}, "cases": []any{
 			map[string]any{"name": "blue", "create": object, "expect": "admitted"},

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/proof-of-teeth/teeth/cases/mutants"
 	"github.com/proof-of-teeth/teeth/clusters"
 	"github.com/proof-of-teeth/teeth/clusters/components"
 	"github.com/proof-of-teeth/teeth/internal/source"
@@ -24,17 +23,21 @@ func (p *prover) describe() {
 	slices.SortFunc(p.entry.Components, func(a, b reports.Component) int { return cmp.Compare(a.Name, b.Name) })
 	p.entry.Components = slices.Compact(p.entry.Components)
 	p.entry.Cluster, p.entry.Kubernetes = string(heaviest.Name), heaviest.Kubernetes
-	if len(p.options.Kubernetes) > 1 && heaviest.Kubernetes == "" {
-		// No server reported one, and the entries of the versions must still differ.
-		p.entry.Kubernetes = components.Kubernetes(p.bench.fleet.Minor).Version
+	if len(p.options.Kubernetes) > 1 {
+		// Where no server reported one, the entries of the versions must still differ.
+		p.entry.Minor = p.bench.fleet.Minor
+		p.entry.Kubernetes = cmp.Or(heaviest.Kubernetes, components.Kubernetes(p.entry.Minor).Version)
 	}
 
 	p.describeInputs()
-	for _, policy := range p.policies {
-		mutated := func(part *part) bool {
-			return slices.ContainsFunc(part.mutants(p.options.Mutants), func(m mutants.Mutant) bool { return m.Policy == policy })
+	mutated := map[*source.Node]bool{}
+	for _, part := range p.parts {
+		for _, m := range part.mutants(p.options.Mutants) {
+			mutated[m.Policy] = true
 		}
-		if p.options.Mutants != reports.NoMutants && !slices.ContainsFunc(p.parts, mutated) {
+	}
+	for _, policy := range p.policies {
+		if p.options.Mutants != reports.NoMutants && !mutated[policy] {
 			p.notObserved("%s is among the policies, but has no generated mutants", policy.Label())
 		}
 	}
@@ -48,6 +51,9 @@ func (p *prover) describe() {
 func (p *prover) describeInputs() {
 	for _, file := range slices.SortedFunc(maps.Values(p.files), func(a, b *source.File) int { return cmp.Compare(a.Name, b.Name) }) {
 		p.entry.Inputs = append(p.entry.Inputs, reports.Input{File: file.Name, Digest: file.Digest, Text: file.Redacted()})
+	}
+	for _, file := range slices.SortedFunc(slices.Values(p.given), func(a, b *source.File) int { return cmp.Compare(a.Name, b.Name) }) {
+		p.entry.Inputs = append(p.entry.Inputs, reports.Input{File: file.Name, Digest: file.Digest, Given: true, Text: file.Redacted()})
 	}
 	p.entry.Values = map[string]string{}
 	for key := range p.values {

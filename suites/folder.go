@@ -2,6 +2,8 @@ package suites
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -32,6 +34,12 @@ func newFolder(at location) *folder {
 	return &folder{location: at, files: map[string]*source.File{}, documents: map[string][]*source.Node{}}
 }
 
+// workingFolder reads the files that a command line names.
+func workingFolder() (*folder, error) {
+	at, err := onDisk(suiteFile)
+	return newFolder(at), err
+}
+
 // resolve turns a path as written in the suite into one in fsys.
 func (f *folder) resolve(written string) string {
 	if !path.IsAbs(written) {
@@ -47,7 +55,7 @@ func (f *folder) read(name string) (*source.File, error) {
 	if file := f.files[name]; file != nil {
 		return file, nil
 	}
-	raw, err := fs.ReadFile(f.fsys, name)
+	raw, err := readLimited(f.fsys, name)
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +68,21 @@ func (f *folder) read(name string) (*source.File, error) {
 		f.files[name] = file
 	}
 	return file, err
+}
+
+// mostBytes is about twenty times the largest CRD in use.
+const mostBytes = 32 << 20
+
+func readLimited(fsys fs.FS, name string) ([]byte, error) {
+	file, err := fsys.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	raw, err := io.ReadAll(io.LimitReader(file, mostBytes+1))
+	if _ = file.Close(); err == nil && len(raw) > mostBytes {
+		err = &fs.PathError{Op: "read", Path: name, Err: fmt.Errorf("it is larger than %d MiB; split it", mostBytes>>20)}
+	}
+	return raw, err
 }
 
 func (f *folder) parse(name string) ([]*source.Node, error) {

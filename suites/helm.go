@@ -12,8 +12,8 @@ import (
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	"helm.sh/helm/v4/pkg/ignore"
 
+	"github.com/proof-of-teeth/teeth/clusters/helm"
 	"github.com/proof-of-teeth/teeth/internal/source"
-	"github.com/proof-of-teeth/teeth/suites/helm"
 )
 
 const chartFile = "Chart.yaml"

@@ -3,6 +3,7 @@ package suites
 import (
 	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/cases/admission"
+	"github.com/proof-of-teeth/teeth/cases/bundle"
 	"github.com/proof-of-teeth/teeth/cases/drift"
 	"github.com/proof-of-teeth/teeth/cases/network"
 	"github.com/proof-of-teeth/teeth/cases/pods"
@@ -18,6 +19,7 @@ import (
 var kinds = []*cases.Kind{
 	&network.Kind,
 	&admission.Kind,
+	&bundle.Kind,
 	&release.Kind,
 	&telemetry.Kind,
 	&pods.Kind,

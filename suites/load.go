@@ -1,13 +1,15 @@
 package suites
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
 	"sync"
 
-	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/cases/mutants"
+	"github.com/proof-of-teeth/teeth/clusters/components"
+	"github.com/proof-of-teeth/teeth/clusters/images"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
 	"github.com/proof-of-teeth/teeth/reports"
@@ -16,9 +18,9 @@ import (
 const apiVersion = "teeth/v1"
 
 var (
-	suiteKeys  = []string{"apiVersion", "kind", "name", "description", "imported", "values", "policies", "setup", "cases", "sabotage", "ignore"}
-	caseKeys   = []string{"name", "expect", "tags"}
-	skipKeys   = []string{"name", "skip", "tags"}
+	suiteKeys  = []string{"apiVersion", "kind", "name", "description", "imported", "values", "valuesOn", "policies", "needs", "setup", "rules", "signOffs", "cases", "sabotage", "ignore"}
+	caseKeys   = []string{"name", "expect", "tags", "proves", "each", "alone", "phase", "after"}
+	skipKeys   = []string{"name", "skip", "tags", "proves"}
 	ignoreKeys = []string{"mutant", "reason"}
 )
 
@@ -31,12 +33,17 @@ type suite struct {
 	origin     *origin
 	translated bool
 
-	policies, setup []*source.Node
+	// needs is the part of the setup that the policies need wherever they are installed.
+	policies, setup, needs []*source.Node
 	// policyFiles are the paths of the files that the policies were read or built from.
 	policyFiles []string
-	cases       []proof.Case
-	parts       []*part
-	sabotages   []mutants.Sabotage
+	rules       []reports.Rule
+	// rows and cases run parallel, and views is keyed by their names.
+	rows      []*source.Node
+	views     map[string]view
+	cases     []proof.Case
+	parts     []*part
+	sabotages []mutants.Sabotage
 	// skips maps the name of a case that cannot be judged to the reason.
 	skips map[string]string
 	// ignored maps a mutant's id to the reason.
@@ -46,11 +53,26 @@ type suite struct {
 	sent []*source.Node
 	// touches is set where only a part of the suite is to be proven.
 	touches *change
+	// selected means that only some of the rules are, and slice that only some of the mutants are.
+	selected bool
+	slice    *reports.Slice
+
+	// given holds the files that the command line adds.
+	given []*source.File
+	// checked is set if somebody's manifests have taken the place of the cases, and inspect reads their images.
+	checked *checking
+	inspect func(reference string) (images.Facts, error)
 }
 
-func load(at location, overrides map[string]string) (*suite, error) {
+// setting is what a suite's values depend on.
+type setting struct {
+	overrides map[string]string
+	minor     string
+}
+
+func load(at location, in setting) (*suite, error) {
 	s := &suite{folder: newFolder(at)}
-	if err := s.readRoot(overrides); err != nil {
+	if err := s.readRoot(in); err != nil {
 		return nil, err
 	}
 	if err := s.readAll(); err != nil {
@@ -60,9 +82,9 @@ func load(at location, overrides map[string]string) (*suite, error) {
 }
 
 func (s *suite) readAll() error {
-	s.ignored, s.skips = map[string]string{}, map[string]string{}
+	s.ignored = map[string]string{}
 	r := source.Read(s.root, "a suite", suiteKeys...)
-	for _, step := range []func(source.Reader){s.readHead, s.readOrigin, s.readManifests, s.readCases, s.planStages, s.readSabotages, s.readIgnore} {
+	for _, step := range []func(source.Reader){s.readHead, s.readOrigin, s.readManifests, s.readRules, s.readCases, s.checkRules, s.planStages, s.readSabotages, s.readIgnore} {
 		if step(r); r.Err() != nil {
 			return r.Err()
 		}
@@ -71,7 +93,7 @@ func (s *suite) readAll() error {
 }
 
 // readRoot parses the suite file twice: to learn its values, and with them filled in.
-func (s *suite) readRoot(overrides map[string]string) error {
+func (s *suite) readRoot(in setting) error {
 	name := path.Join(s.dir, s.file)
 	documents, err := s.parse(name)
 	switch {
@@ -91,11 +113,15 @@ func (s *suite) readRoot(overrides map[string]string) error {
 		if !source.ValueName.MatchString(key) {
 			r.Fail(f.Key.Errorf("use letters, digits, `_`, `.` and `-`", "%q cannot be the name of a value", key))
 		}
-		if text, set := overrides[key]; set {
+		value = cmp.Or(r.Node.Get("valuesOn", in.minor, key), value)
+		if text, set := in.overrides[key]; set {
 			value, err = override(key, text, value)
 			r.Fail(err)
 		}
 		s.values[key] = value
+	}
+	for _, f := range r.Enter(r.Node.Get("valuesOn"), "`valuesOn`", components.KubernetesVersions...).Node.Entries() {
+		r.Enter(f.Value, "`valuesOn`", slices.Sorted(maps.Keys(s.values))...)
 	}
 	if r.Err() != nil {
 		return r.Err()
@@ -146,8 +172,14 @@ func (s *suite) readManifests(r source.Reader) {
 	s.policies, err = s.manifests(entries(r, "policies"))
 	r.Fail(err)
 	s.policyFiles = slices.DeleteFunc(slices.Sorted(maps.Keys(s.files)), func(name string) bool { return s.files[name] == s.root.File() })
+	s.needs, err = s.manifests(entries(r, "needs"))
+	r.Fail(err)
 	s.setup, err = s.manifests(entries(r, "setup"))
 	r.Fail(err)
+	s.setup = slices.Concat(s.needs, s.setup)
+	if i := slices.IndexFunc(s.policies, components.IsDefinition); i >= 0 {
+		r.Fail(s.policies[i].Errorf("move it to `setup`, or save the CRD beside the suite", "a pinned CRD cannot be under test"))
+	}
 	if r.Err() == nil && len(s.policies) == 0 {
 		r.Fail(r.Key("policies").Errorf("list the files under test, as in `policies: [policy.yaml]`", "the suite has no policies"))
 	}
@@ -167,50 +199,13 @@ func (s *suite) caseObjects(n *source.Node) ([]*source.Node, error) {
 func (s *suite) conceal(secrets ...string) { s.secrets = append(s.secrets, secrets...) }
 
 func (s *suite) readCases(r source.Reader) {
-	byVerb, anyKeys := map[string]*part{}, slices.Clone(caseKeys)
-	for _, kind := range kinds {
-		p := newPart(kind, r.List("cases"))
-		p.judge = kind.New(&cases.Suite{Policies: p.share(s.policies), Setup: p.share(s.setup), Objects: s.caseObjects, File: s.named, Conceal: s.conceal})
-		s.parts = append(s.parts, p)
-		anyKeys = slices.Concat(anyKeys, kind.Verbs, kind.Keys)
-		for _, verb := range kind.Verbs {
-			byVerb[verb] = p
-		}
-	}
-	r.Require("cases", "[{name: ..., create: pod.yaml, expect: denied}]")
-	for _, n := range r.List("cases") {
-		if n.Get("skip") != nil {
-			row := r.Enter(n, "a skipped case", skipKeys...)
-			row.Require("name", "what it would show")
-			s.skips[s.addCase(row, "").Name] = row.Text("skip")
-			continue
-		}
-		verb := r.Enter(n, "a case", anyKeys...).OneKey(slices.Sorted(maps.Keys(byVerb))...)
-		if r.Err() != nil {
-			return
-		}
-		p := byVerb[verb]
-		row := r.Enter(n, "a `"+verb+"` case", slices.Concat(caseKeys, p.kind.Verbs, p.kind.Keys)...)
-		row.Require("name", "what it shows")
-		row.Require("expect", string(p.kind.Verdicts[0]))
-		c := s.addCase(row, source.Choice(row, "expect", p.kind.Verdicts...))
-		if r.Err() != nil {
-			return
-		}
-		p.judge.Add(c, verb, row)
-	}
-	if r.Err() == nil && len(s.cases) == 0 {
+	rows := s.readRows(r)
+	if r.Err() == nil && len(rows) == 0 {
 		r.Fail(r.Key("cases").Errorf("add one that must be refused, and one that must not", "the suite has no cases, so it could prove nothing"))
 	}
-}
-
-func (s *suite) addCase(r source.Reader, expect proof.Verdict) proof.Case {
-	c := proof.Case{Name: r.Text("name"), Tags: r.Texts("tags"), Expect: expect, At: r.Node.Position()}
-	if i := slices.IndexFunc(s.cases, func(other proof.Case) bool { return other.Name == c.Name }); i >= 0 && r.Err() == nil {
-		r.Fail(r.Key("name").Errorf("give each case a name of its own", "the name %q is used twice, first on line %d", c.Name, s.cases[i].At.Line))
+	if r.Err() == nil {
+		s.takeRows(r, rows)
 	}
-	s.cases = append(s.cases, c)
-	return c
 }
 
 func (s *suite) planStages(r source.Reader) {
@@ -220,8 +215,10 @@ func (s *suite) planStages(r source.Reader) {
 			r.Fail(err)
 			return
 		}
-		p.rules = p.judge.Mutants(proof.Rule)
-		p.fine = sync.OnceValue(func() []mutants.Mutant { return p.judge.Mutants(proof.Fine) })
+		if p.fine = func() []mutants.Mutant { return nil }; p.is(view{}) {
+			p.rules = p.judge.Mutants(proof.Rule)
+			p.fine = sync.OnceValue(func() []mutants.Mutant { return p.judge.Mutants(proof.Fine) })
+		}
 	}
 }
 

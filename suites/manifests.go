@@ -10,9 +10,10 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/proof-of-teeth/teeth/cases"
+	"github.com/proof-of-teeth/teeth/clusters/components"
+	"github.com/proof-of-teeth/teeth/clusters/helm"
 	"github.com/proof-of-teeth/teeth/internal/source"
 	"github.com/proof-of-teeth/teeth/reports"
-	"github.com/proof-of-teeth/teeth/suites/helm"
 )
 
 // manifests returns the objects that the entries of `policies` or `setup` stand for.
@@ -24,6 +25,8 @@ func (f *folder) manifests(entries []*source.Node) ([]*source.Node, error) {
 			read := f.objects
 			if isChart(entry) {
 				read = f.chart
+			} else if entry.Get("crd") != nil && entry.Get("kind") == nil {
+				read = pinnedCRD
 			}
 			objects, err := read(entry)
 			if err != nil {
@@ -63,6 +66,12 @@ func (f *folder) manifests(entries []*source.Node) ([]*source.Node, error) {
 		}
 	}
 	return all, nil
+}
+
+func pinnedCRD(entry *source.Node) ([]*source.Node, error) {
+	r := source.Read(entry, "a pinned CRD", "crd")
+	name := source.Choice(r, "crd", components.DefinitionNames()...)
+	return []*source.Node{components.StandFor(name).PlacedAt(entry)}, r.Err()
 }
 
 // selection splits PATH#Kind/name. The label is empty for a path alone.

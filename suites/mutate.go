@@ -10,14 +10,17 @@ import (
 	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/cases/mutants"
 	"github.com/proof-of-teeth/teeth/internal/proof"
+	"github.com/proof-of-teeth/teeth/internal/source"
 	"github.com/proof-of-teeth/teeth/reports"
 )
 
 // experiment is one variant, and what the cases made of it.
 type experiment struct {
 	variant cases.Variant
-	// part limits the experiment to one kind of case. It is nil for a sabotage.
-	part *part
+	// kind limits the experiment to one kind of case. It is nil for a sabotage.
+	kind *cases.Kind
+	// settled is set once a mutant has been caught with its policy alone.
+	settled bool
 
 	seen map[string]proof.Observation
 	// refusal is why the variant would not install, and fault why it could not be tried.
@@ -27,30 +30,60 @@ type experiment struct {
 // weakened is the experiment with the given mutants in the policies.
 func (p *prover) weakened(part *part, all ...mutants.Mutant) *experiment {
 	policies, err := mutants.Apply(p.policies, all...)
-	return &experiment{variant: cases.Variant{Policies: policies, Narrow: true}, part: part, fault: err}
+	return &experiment{variant: cases.Variant{Policies: policies, Narrow: true}, kind: part.kind, fault: err}
 }
 
 // conduct tries the experiments on each stage that they concern.
 func (p *prover) conduct(ctx context.Context, what string, experiments []*experiment) {
 	for _, e := range experiments {
 		e.seen = map[string]proof.Observation{}
-	}
-	for _, part := range p.parts {
-		for _, stage := range part.stages {
-			var due []*experiment
-			var variants []cases.Variant
-			for _, e := range experiments {
-				if (e.part == nil || e.part == part) && !p.skipped[part] && e.refusal == nil && e.fault == nil && slices.ContainsFunc(stage.Cases(), e.variant.Wants) {
-					variant := e.variant
-					variant.Policies = part.share(variant.Policies)
-					due, variants = append(due, e), append(variants, variant)
-				}
-			}
-			step := func(done, of int) { p.options.Progress(fmt.Sprintf("%s: %s, %d of %d", p.name, what, done, of)) }
-			for i, outcome := range p.bench.try(ctx, stage, variants, step) {
-				due[i].take(outcome)
+		for _, name := range e.variant.Only {
+			if after := p.views[name].after; after != "" {
+				e.variant.Only = append(slices.Clip(e.variant.Only), after)
 			}
 		}
+	}
+	for _, part := range p.parts {
+		for i := 0; i < len(part.stages) && !p.skipped[part]; i++ {
+			p.conductOn(ctx, what, part, part.stages[i], experiments)
+		}
+	}
+}
+
+func (p *prover) conductOn(ctx context.Context, what string, part *part, stage cases.Stage, experiments []*experiment) {
+	var due []*experiment
+	var variants []cases.Variant
+	written := part.sees(p.policies)
+	for _, e := range experiments {
+		if e.kind != nil && e.kind != part.kind || e.refusal != nil || e.fault != nil || e.settled && part.alone == nil || !slices.ContainsFunc(stage.Cases(), e.variant.Wants) {
+			continue
+		}
+		variant := e.variant
+		variant.Policies = part.sees(variant.Policies)
+		before, redone := e.seen[part.after]
+		switch {
+		case redone && before.Status == proof.CaseError:
+			e.fault = fmt.Errorf("case %q: %s", part.after, before.Detail)
+			continue
+		case !redone:
+			before = p.seen[part.after]
+		}
+		unchanged := slices.Equal(variant.Policies, written) && slices.EqualFunc(generatedBy(before.Record), generatedBy(p.seen[part.after].Record), (*source.Node).Equal)
+		variant.Policies = append(variant.Policies, generatedBy(before.Record)...)
+		// What a change does not reach is known from the baseline.
+		if variant.Stopped == "" && unchanged {
+			for _, name := range stage.Cases() {
+				e.seen[name] = p.seen[name]
+			}
+			continue
+		}
+		due, variants = append(due, e), append(variants, variant)
+	}
+	step := func(done, of int) { p.options.Progress(fmt.Sprintf("%s: %s, %d of %d", p.name, what, done, of)) }
+	for i, outcome := range p.bench.try(ctx, stage, variants, step) {
+		e := due[i]
+		e.take(outcome)
+		e.settled = e.settled || e.kind != nil && part.alone != nil && len(p.with(e, proof.Failed)) > 0
 	}
 }
 
@@ -104,7 +137,13 @@ func (p *prover) mutate(ctx context.Context) {
 	for i, c := range open {
 		p.judgeCandidate(c, experiments[i])
 	}
-	p.findRedundant(ctx, open)
+	// A rule that names no policies is not to blame for a mutant that may be another rule's.
+	foreign := func(c *candidate) bool {
+		own, _ := p.claims(c.Policy)
+		return !own && c.sabotage == nil && c.Status != proof.Caught
+	}
+	all = slices.DeleteFunc(all, foreign)
+	p.findRedundant(ctx, slices.DeleteFunc(open, foreign))
 	for _, c := range all {
 		if c.Status == proof.Survived && c.sabotage == nil {
 			c.Detail = c.part.judge.Hint(c.generated)
@@ -120,11 +159,12 @@ func (p *prover) mutate(ctx context.Context) {
 func (p *prover) beyondReach(c *candidate) bool {
 	for _, part := range p.parts {
 		counts := func(stage cases.Stage) bool {
-			return c.sabotage.Refused || slices.ContainsFunc(stage.Cases(), func(name string) bool { return slices.Contains(c.sabotage.Among, name) })
+			return c.sabotage.Refused && !slices.Equal(part.sees(c.sabotage.Policies), part.sees(p.policies)) ||
+				slices.ContainsFunc(stage.Cases(), func(name string) bool { return slices.Contains(c.sabotage.Among, name) })
 		}
 		switch {
 		case !p.skipped[part]:
-		case c.part == part:
+		case c.part != nil && c.part.kind == part.kind && (part.alone == nil || slices.Contains(part.alone, c.Policy)):
 			p.notObserved("the mutants for %s cases were not tried, because such cases were skipped", part.kind.Name)
 			return true
 		case c.sabotage != nil && slices.ContainsFunc(part.stages, counts):

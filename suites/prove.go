@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/clusters"
+	"github.com/proof-of-teeth/teeth/fixtures"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/reports"
 )
@@ -20,14 +21,18 @@ type prover struct {
 	options Options
 	bench   *bench
 	entry   reports.Suite
+	// live is set if the cases are put to a live cluster.
+	live *reports.Live
 	// skipped holds the parts with a case that this machine cannot judge.
 	skipped map[*part]bool
 	// setAside holds the cases that no machine could judge. They catch no mutant.
 	setAside map[string]bool
+	// seen holds what each case made of the policies as written.
+	seen map[string]proof.Observation
 }
 
 func newProver(s *suite, fleet *clusters.Fleet, options Options) *prover {
-	return &prover{suite: s, options: options, bench: newBench(fleet, options.Isolate), skipped: map[*part]bool{}, setAside: map[string]bool{}}
+	return &prover{suite: s, options: options, bench: newBench(fleet, options.Isolate), skipped: map[*part]bool{}, setAside: map[string]bool{}, seen: map[string]proof.Observation{}}
 }
 
 func prove(ctx context.Context, s *suite, fleet *clusters.Fleet, options Options) reports.Suite {
@@ -35,8 +40,13 @@ func prove(ctx context.Context, s *suite, fleet *clusters.Fleet, options Options
 	defer p.bench.close()
 	p.begin()
 	p.baseline(ctx)
-	if p.mayMutate() {
+	if s.checked != nil {
+		s.checked.conclude(p)
+	} else if p.mayMutate() {
 		p.mutate(ctx)
+	}
+	if s.selected {
+		p.notObserved("only the cases and the mutants of %s were tried", strings.Join(s.ruleIDs(), ", "))
 	}
 	if s.touches != nil {
 		p.notObserved("mutants that no change since %s touches were not tried", options.Since)
@@ -46,7 +56,7 @@ func prove(ctx context.Context, s *suite, fleet *clusters.Fleet, options Options
 }
 
 func (p *prover) begin() {
-	p.entry = reports.Suite{Name: p.name, Cases: []reports.Case{}, Mutants: []reports.Mutant{}, Volatile: reports.SuiteRun{Folder: p.shown}}
+	p.entry = reports.Suite{Name: p.name, Rules: slices.Clone(p.rules), Slice: p.slice, BuiltIn: p.fsys == fixtures.FS, Cases: []reports.Case{}, Mutants: []reports.Mutant{}, Volatile: reports.SuiteRun{Folder: p.shown}}
 	p.entry.Volatile.Started = time.Now().UTC()
 }
 
@@ -64,8 +74,11 @@ func (p *prover) mayMutate() bool {
 }
 
 func (p *prover) end() reports.Suite {
-	p.entry.Score = score(p.entry.Mutants)
-	p.entry.Result = result(p.entry, p.options)
+	slices.Sort(p.entry.NotObserved)
+	alone := p.options.evidence()
+	alone.Suites, alone.Live = []reports.Suite{p.entry}, p.live
+	alone.Conclude()
+	p.entry = alone.Suites[0]
 	p.entry.Volatile.Seconds = time.Since(p.entry.Volatile.Started).Seconds()
 	return p.scrubber().suite(p.entry)
 }
@@ -79,24 +92,39 @@ func (p *prover) notObserved(format string, args ...any) {
 // baseline judges the cases against the policies as written.
 func (p *prover) baseline(ctx context.Context) {
 	p.options.Progress(fmt.Sprintf("%s: judging %d cases", p.name, len(p.cases)))
-	byName := map[string]*reports.Case{}
-	p.entry.Cases = make([]reports.Case, len(p.cases))
-	for i, c := range p.cases {
-		p.entry.Cases[i] = reports.Case{Name: c.Name, Status: proof.CaseError, Expected: c.Expect, Position: c.At, Tags: c.Tags, Detail: errNotTried.Error()}
-		byName[c.Name] = &p.entry.Cases[i]
-	}
+	judgedOn := map[string]clusters.Name{}
 	for _, part := range p.parts {
 		for _, stage := range part.stages {
-			outcome := p.bench.try(ctx, stage, []cases.Variant{{Policies: part.share(p.policies), Baseline: true}}, func(int, int) {})[0]
-			for _, o := range observations(stage, outcome) {
-				c := byName[o.Case]
-				c.Status, c.Observed, c.Detail, c.Causes, c.Diff, c.Record = o.Status, o.Observed, o.Detail, o.Causes, o.Diff, o.Record
-				c.Cluster = string(p.bench.clusters[stage].Name)
+			for _, o := range observations(stage, p.tryAsWritten(ctx, part, stage)) {
+				p.seen[o.Case], judgedOn[o.Case] = o, p.bench.clusters[stage].Name
 				p.skipped[part] = p.skipped[part] || o.Status == proof.Skipped && o.Observed == ""
 			}
 		}
 	}
+	for _, c := range p.cases {
+		o, tried := p.seen[c.Name]
+		if !tried {
+			o = proof.Observation{Status: proof.CaseError, Detail: errNotTried.Error()}
+		}
+		p.record(c, o, judgedOn[c.Name])
+	}
 	p.review()
+}
+
+func (p *prover) tryAsWritten(ctx context.Context, part *part, stage cases.Stage) cases.Outcome {
+	before := p.seen[part.after]
+	if part.after != "" && before.Status != proof.Passed {
+		return cases.Outcome{Err: &cases.Skip{Reason: fmt.Sprintf("it comes after %q, which does not pass", part.after)}}
+	}
+	variant := cases.Variant{Policies: append(part.sees(p.policies), generatedBy(before.Record)...), Baseline: true}
+	return p.bench.try(ctx, stage, []cases.Variant{variant}, func(int, int) {})[0]
+}
+
+func (p *prover) record(c proof.Case, o proof.Observation, on clusters.Name) {
+	p.entry.Cases = append(p.entry.Cases, reports.Case{
+		Name: c.Name, Status: o.Status, Expected: c.Expect, Observed: o.Observed, Position: c.At, Tags: c.Tags, Proves: c.Proves,
+		Alone: p.views[c.Name].alone, Phase: string(p.views[c.Name].phase), Cluster: string(on), Detail: o.Detail, Causes: o.Causes, Diff: o.Diff, Record: o.Record,
+	})
 }
 
 // observations spreads an outcome's error over the stage's cases.
@@ -113,50 +141,4 @@ func observations(stage cases.Stage, outcome cases.Outcome) []proof.Observation 
 		all = append(all, proof.Observation{Case: name, Status: status, Detail: outcome.Err.Error()})
 	}
 	return all
-}
-
-func score(mutants []reports.Mutant) *float64 {
-	counts := map[proof.MutantStatus]float64{}
-	for _, m := range mutants {
-		if m.Level != proof.Sabotage {
-			counts[m.Status]++
-		}
-	}
-	tried := counts[proof.Caught] + counts[proof.Survived]
-	if tried == 0 {
-		return nil
-	}
-	// Rounded down, so that a suite with a survivor never shows 100.
-	return new(math.Floor(10000*counts[proof.Caught]/tried) / 100)
-}
-
-func anyJudged(s reports.Suite) bool {
-	return slices.ContainsFunc(s.Cases, func(c reports.Case) bool { return c.Status != proof.Skipped })
-}
-
-func result(s reports.Suite, options Options) reports.Result {
-	var found []reports.Result
-	for _, c := range s.Cases {
-		switch {
-		case c.Status == proof.Failed:
-			found = append(found, reports.Fail)
-		case c.Status == proof.CaseError, c.Status == proof.Skipped && !options.AllowSkips:
-			found = append(found, reports.Incomplete)
-		}
-	}
-	if !anyJudged(s) {
-		found = append(found, reports.Incomplete)
-	}
-	for _, m := range s.Mutants {
-		switch {
-		case m.Status == proof.MutantError, m.Status == proof.Unviable && m.Level != proof.Fine:
-			found = append(found, reports.Incomplete)
-		case m.Status == proof.Survived && m.Level != proof.Fine:
-			found = append(found, reports.Toothless)
-		}
-	}
-	if options.MinScore != nil && s.Score != nil && *s.Score < *options.MinScore {
-		found = append(found, reports.Toothless)
-	}
-	return reports.Worst(found...)
 }

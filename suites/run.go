@@ -17,10 +17,15 @@ const notice = "This evidence shows what clusters did in this run. It is no cert
 // Pending is the evidence of a run that has not ended. Written out before Run,
 // it keeps a run that is killed from leaving an earlier pass behind.
 func (p *Plan) Pending() *reports.Evidence {
+	e := p.options.evidence()
+	e.Result, e.Reason, e.Shard, e.Checked = reports.Incomplete, "the run has not ended", p.shard, p.checked
+	return e
+}
+
+func (o Options) evidence() *reports.Evidence {
 	return &reports.Evidence{
-		APIVersion: apiVersion, Kind: "Evidence", Result: reports.Incomplete, Reason: "the run has not ended",
-		Mutants: p.options.Mutants, MinScore: p.options.MinScore, AllowSkips: p.options.AllowSkips, Since: p.options.Since,
-		Teeth: version(), Notice: notice, Suites: []reports.Suite{}, Volatile: reports.Timing{Started: time.Now().UTC()},
+		APIVersion: apiVersion, Kind: "Evidence", Mutants: o.Mutants, MinScore: o.MinScore, AllowSkips: o.AllowSkips, Since: o.Since, Only: o.Only,
+		Teeth: Version(), Notice: notice, Suites: []reports.Suite{}, Volatile: reports.Timing{Started: time.Now().UTC()},
 	}
 }
 
@@ -47,7 +52,7 @@ func (p *Plan) proveAll(ctx context.Context, fleet *clusters.Fleet) []reports.Su
 	jobs.SetLimit(p.options.Jobs)
 	for i, s := range p.suites {
 		jobs.Go(func() error {
-			proven[i] = prove(ctx, s, fleet, p.options)
+			proven[i] = prove(ctx, p.on(fleet.Minor, s), fleet, p.options)
 			return nil
 		})
 	}
@@ -56,27 +61,22 @@ func (p *Plan) proveAll(ctx context.Context, fleet *clusters.Fleet) []reports.Su
 }
 
 func conclude(ctx context.Context, e *reports.Evidence) {
-	e.Result, e.Reason = reports.Pass, ""
-	judged := false
-	for _, s := range e.Suites {
-		// A suite that was skipped whole never says pass, but --allow-skips lets the others decide the run.
-		if anyJudged(s) || !e.AllowSkips {
-			e.Result = reports.Worst(e.Result, s.Result)
-		}
-		judged = judged || anyJudged(s)
-	}
-	switch {
-	case ctx.Err() != nil:
+	e.Reason = ""
+	if e.Conclude(); ctx.Err() != nil {
 		// Even a failure is only part of the story now.
 		e.Result, e.Reason = reports.Incomplete, "the run was stopped: "+context.Cause(ctx).Error()
-	case !judged:
-		e.Result, e.Reason = reports.Incomplete, "no case was judged at all"
 	}
 	e.Volatile.Seconds = time.Since(e.Volatile.Started).Seconds()
 }
 
-// version is this module's, also when it is a dependency of somebody's tests.
-func version() string {
+// released is set by the linker for an archive, which is built from a checkout.
+var released string
+
+// Version is that of teeth, also when it is a dependency of somebody's tests.
+func Version() string {
+	if released != "" {
+		return released
+	}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range append(build.Deps, &build.Main) {
 			if module.Path == "github.com/proof-of-teeth/teeth" {

@@ -39,7 +39,7 @@ func (s *suite) readSabotages(r source.Reader) {
 		r.Fail(checkNames(slices.Concat(sabotage.Policies, s.setup)))
 		for _, p := range s.parts {
 			own := sabotage
-			own.Policies = p.share(sabotage.Policies)
+			own.Policies = p.sees(sabotage.Policies)
 			r.Fail(p.judge.Check(own))
 		}
 		for _, policy := range sabotage.Policies {
@@ -64,8 +64,8 @@ func (s *suite) readFlips(r source.Reader, sabotage *mutants.Sabotage) {
 	sabotage.Tag = tag
 	var names, tags []string
 	for _, c := range s.cases {
-		names, tags = append(names, c.Name), append(tags, c.Tags...)
-		if tag == "" || slices.Contains(c.Tags, tag) {
+		names, tags = append(names, c.Name), slices.Concat(tags, c.Tags, c.Proves)
+		if tag == "" || slices.Contains(c.Tags, tag) || slices.Contains(c.Proves, tag) {
 			sabotage.Among = append(sabotage.Among, c.Name)
 		}
 	}
@@ -126,7 +126,7 @@ func (s *suite) replace(r source.Reader, sabotage *mutants.Sabotage) {
 func (s *suite) delete(r source.Reader, sabotage *mutants.Sabotage) {
 	sabotage.Policies = slices.Clone(s.policies)
 	for _, n := range r.Words("delete") {
-		if policy := s.policy(r, n); policy != nil {
+		if policy := policyNamed(r, s.policies, n); policy != nil {
 			sabotage.Policies = slices.DeleteFunc(sabotage.Policies, func(p *source.Node) bool { return p == policy })
 			sabotage.Diff += source.Diff(policy, nil)
 		}
@@ -138,7 +138,13 @@ func (s *suite) edit(r source.Reader, sabotage *mutants.Sabotage) {
 	if r.Text("edit"); r.Err() != nil {
 		return
 	}
-	policy := s.policy(r, r.Node.Get("edit"))
+	// What must not install may also be an object that a case sends.
+	named := func(n *source.Node) bool { return n.Ref().Named(r.Text("edit")) }
+	sabotage.Policies = slices.Clone(s.policies)
+	if i := slices.IndexFunc(s.sent, named); i >= 0 && sabotage.Refused && !slices.ContainsFunc(s.policies, named) {
+		sabotage.Policies = append(sabotage.Policies, s.sent[i])
+	}
+	policy := policyNamed(r, sabotage.Policies, r.Node.Get("edit"))
 	if policy == nil {
 		return
 	}
@@ -149,8 +155,7 @@ func (s *suite) edit(r source.Reader, sabotage *mutants.Sabotage) {
 	if r.Fail(err); err != nil {
 		return
 	}
-	sabotage.Policies = slices.Clone(s.policies)
-	sabotage.Policies[slices.Index(s.policies, policy)] = edited
+	sabotage.Policies[slices.Index(sabotage.Policies, policy)] = edited
 	sabotage.Diff = source.Diff(policy, edited)
 }
 
@@ -164,11 +169,11 @@ func (s *suite) stop(r source.Reader, sabotage *mutants.Sabotage) {
 	sabotage.Policies, sabotage.Stops = s.policies, source.Choice(r, "stop", running...)
 }
 
-// policy finds the one policy that n names: by Kind/name, or by its file if it is no Kubernetes object.
-func (s *suite) policy(r source.Reader, n *source.Node) *source.Node {
+// policyNamed finds the one policy that n names: by Kind/name, or by its file if it is no Kubernetes object.
+func policyNamed(r source.Reader, policies []*source.Node, n *source.Node) *source.Node {
 	var found []*source.Node
 	var known []string
-	for _, p := range s.policies {
+	for _, p := range policies {
 		known = append(known, p.Label())
 		if p.Ref().Named(n.Text()) || p.Label() == path.Clean(n.Text()) {
 			found = append(found, p)

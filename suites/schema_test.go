@@ -29,6 +29,7 @@ func TestSchemaHasTheLoadersKeys(t *testing.T) {
 	same("sabotage", keys(root.Get("definitions", "sabotage")), sabotageKeys)
 	same("imported", keys(root.Get("properties", "imported")), importedKeys)
 	same("skipped", keys(root.Get("definitions", "skipped")), skipKeys)
+	same("rule", keys(root.Get("definitions", "rule")), ruleKeys)
 	same("ignore", keys(root.Get("definitions", "ignore")), ignoreKeys)
 	for _, kind := range kinds {
 		definition := root.Get("definitions", kind.Name)
@@ -59,7 +60,11 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 		if err := compiled.Validate(s.root.Value()); err != nil {
 			t.Errorf("%s: %v", s.name, err)
 		}
-		misspelt, _ := s.root.Set(source.Keys("cases").Index(0).Key("expcet"), source.FromValue("denied"))
+		whole, _ := s.root.Set(source.Keys("cases"), &source.Node{Shape: source.List, Items: s.rows})
+		if err := compiled.Validate(whole.Value()); err != nil {
+			t.Errorf("the cases of %s: %v", s.name, err)
+		}
+		misspelt, _ := whole.Set(source.Keys("cases").Index(0).Key("expcet"), source.FromValue("denied"))
 		if compiled.Validate(misspelt.Value()) == nil {
 			t.Errorf("%s: the schema takes a misspelt key", s.name)
 		}

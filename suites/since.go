@@ -20,7 +20,7 @@ import (
 func (p *Plan) narrow(revision string) error {
 	var touched []*suite
 	for _, s := range p.suites {
-		old, err := s.at(revision, p.options.Values)
+		old, err := s.at(revision, p.setting())
 		if err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ func git(dir string, args ...string) ([]byte, error) {
 }
 
 // at loads the suite as it was at a revision. It is nil if there was none, or none that loads.
-func (s *suite) at(revision string, values map[string]string) (*suite, error) {
+func (s *suite) at(revision string, in setting) (*suite, error) {
 	if s.fsys != disk {
 		return s, nil
 	}
@@ -64,7 +64,7 @@ func (s *suite) at(revision string, values map[string]string) (*suite, error) {
 	dir, _ := filepath.Rel(top, "/"+s.dir)
 	var old *suite
 	if err == nil {
-		old, _ = load(location{fsys: files, dir: dir, shown: s.shown, file: s.file}, values)
+		old, _ = load(location{fsys: files, dir: dir, shown: s.shown, file: s.file}, in)
 	}
 	return old, nil
 }

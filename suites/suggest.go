@@ -113,7 +113,7 @@ func (s *suite) withCases(text string) (*suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	other := &suite{folder: s.folder, name: s.name, root: s.root, policies: s.policies, setup: s.setup, secrets: s.secrets}
+	other := &suite{folder: s.folder, name: s.name, root: s.root, policies: s.policies, setup: s.setup, secrets: s.secrets, rules: slices.Clone(s.rules)}
 	r := source.Read(documents[0], "a suite", "cases")
 	if other.readCases(r); r.Err() == nil {
 		other.planStages(r)

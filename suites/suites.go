@@ -29,6 +29,12 @@ type Options struct {
 	Mutants reports.Depth
 	// Since, a git revision, leaves out the suites and the fine mutants that no later change touches.
 	Since string
+	// Only lists the ids of the rules to prove. If it is empty, all cases are judged.
+	Only []string
+	// Shard, as K/N, makes this the Kth of N runs that share the work.
+	Shard string
+	// SignOffs are files of notes with which people vouch for manual rules.
+	SignOffs []string
 	// MinScore, if set, makes a suite with a lower score toothless.
 	MinScore *float64
 	// AllowSkips lets a run pass although this machine cannot judge some cases.
@@ -64,6 +70,10 @@ type Plan struct {
 	suites  []*suite
 	// versionAsked is false if the version of Kubernetes is only the default.
 	versionAsked bool
+	// earlier holds the plan for each version but the last, if some suite's values depend on the version.
+	earlier map[string]*Plan
+	shard   *reports.Shard
+	checked []string
 }
 
 // Load reads the suites, and finds every fault that needs no cluster to be seen.
@@ -79,7 +89,7 @@ func Load(options Options) (*Plan, error) {
 	var faults []error
 	var loaded []*suite
 	for _, at := range found {
-		more, err := loadAll(at, options.Values)
+		more, err := loadAll(at, p.setting())
 		loaded, faults = append(loaded, more...), append(faults, err)
 	}
 	loaded, err = withoutTwins(loaded)
@@ -93,10 +103,25 @@ func Load(options Options) (*Plan, error) {
 	}
 	// By name, so that the evidence does not depend on the order of the targets.
 	slices.SortFunc(p.suites, func(a, b *suite) int { return cmp.Compare(a.name, b.name) })
-	if err := p.checkValues(); err != nil || options.Since == "" {
-		return p, err
+	for _, step := range []struct {
+		due bool
+		do  func() error
+	}{
+		{true, p.checkValues},
+		{true, p.signOff},
+		{len(options.Only) > 0, func() error { return p.selectRules(options.Only) }},
+		{options.Since != "", func() error { return p.narrow(options.Since) }},
+		{true, p.loadEarlier},
+		{options.Shard != "", p.divide},
+	} {
+		if !step.due {
+			continue
+		}
+		if err := step.do(); err != nil {
+			return nil, err
+		}
 	}
-	return p, p.narrow(options.Since)
+	return p, nil
 }
 
 // settle fills in the defaults and checks the options.
@@ -173,9 +198,12 @@ func (p *Plan) checkValues() error {
 func (p *Plan) Outlines() []reports.Outline {
 	var outlines []reports.Outline
 	for _, s := range p.suites {
-		o := reports.Outline{Name: s.name, Description: s.description, Folder: s.shown, Mutants: []reports.Mutant{}}
+		o := reports.Outline{Name: s.name, Description: s.description, Folder: s.shown, Rules: s.rules, Proves: map[string][]string{}, Mutants: []reports.Mutant{}}
 		for _, c := range s.cases {
 			o.Cases = append(o.Cases, c.Name)
+			for _, id := range c.Proves {
+				o.Proves[id] = append(o.Proves[id], c.Name)
+			}
 		}
 		scrubber := s.scrubber()
 		for _, c := range s.candidates(p.options.Mutants) {

@@ -19,7 +19,7 @@ func importerOf(fsys fs.FS, name string) *importers.Importer {
 	if extension := strings.ToLower(path.Ext(name)); extension != ".yaml" && extension != ".yml" || isSuiteFile(name) {
 		return nil
 	}
-	text, _ := fs.ReadFile(fsys, name) // whatever needs the file reports that it cannot be read
+	text, _ := readLimited(fsys, name) // whatever needs the file reports that it cannot be read
 	if i := slices.IndexFunc(tools, func(tool *importers.Importer) bool { return tool.Claims(path.Base(name), text) }); i >= 0 {
 		return tools[i]
 	}
@@ -27,11 +27,11 @@ func importerOf(fsys fs.FS, name string) *importers.Importer {
 }
 
 // loadAll loads a suite file, or the suites that another tool's test file stands for.
-func loadAll(at location, overrides map[string]string) ([]*suite, error) {
+func loadAll(at location, in setting) ([]*suite, error) {
 	if tool := importerOf(at.fsys, path.Join(at.dir, at.file)); tool != nil {
 		return translate(at, tool)
 	}
-	s, err := load(at, overrides)
+	s, err := load(at, in)
 	if err != nil {
 		return nil, err
 	}

@@ -57,7 +57,7 @@ func (v *certifier) proveTwin(ctx context.Context, kind *cases.Kind, twin *cases
 	if err != nil {
 		return err
 	}
-	v.entry.Inputs = append(v.entry.Inputs, reports.Input{File: name, Digest: file.Digest, Text: file.Redacted()})
+	v.entry.Inputs = append(v.entry.Inputs, reports.Input{File: name, Digest: file.Digest, Copied: true, Text: file.Redacted()})
 	copied := &part{kind: kind, judge: twin.Judge(&twin.Suite)}
 	if copied.stages, err = copied.judge.Plan(); err != nil {
 		return err

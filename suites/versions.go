@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/proof-of-teeth/teeth/clusters/components"
 	"github.com/proof-of-teeth/teeth/clusters/envtest"
@@ -38,4 +39,31 @@ func (p *Plan) settleVersions() error {
 		}
 	}
 	return nil
+}
+
+func (p *Plan) setting() setting {
+	return setting{p.options.Values, p.options.Kubernetes[len(p.options.Kubernetes)-1]}
+}
+
+// loadEarlier reads the suites again for each further version, if the values of one depend on that.
+func (p *Plan) loadEarlier() (err error) {
+	p.earlier = map[string]*Plan{}
+	for _, minor := range p.options.Kubernetes[:len(p.options.Kubernetes)-1] {
+		if err == nil && slices.ContainsFunc(p.suites, func(s *suite) bool { return s.root.Get("valuesOn") != nil }) {
+			options := p.options
+			options.Kubernetes = []string{minor}
+			p.earlier[minor], err = Load(options)
+		}
+	}
+	return err
+}
+
+// on returns the suite as it is for a version.
+func (p *Plan) on(minor string, s *suite) *suite {
+	if other := p.earlier[minor]; other != nil {
+		if i := slices.IndexFunc(other.suites, func(its *suite) bool { return its.name == s.name }); i >= 0 {
+			return other.suites[i]
+		}
+	}
+	return s
 }

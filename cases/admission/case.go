@@ -47,6 +47,8 @@ type admissionCase struct {
 	assertions []source.Edit
 	// generation is set if the request is also made for real.
 	generation *generation
+	// metering is set if the request is repeated, and an engine's metrics are read.
+	metering *metering
 }
 
 func (j *judge) Add(common proof.Case, written string, r source.Reader) {
@@ -64,7 +66,7 @@ func (j *judge) Add(common proof.Case, written string, r source.Reader) {
 		tallies:     readTallies(r),
 		given:       j.readGiven(r),
 	}
-	c.generation = j.readGeneration(c, r)
+	c.generation, c.metering = j.readGeneration(c, r), j.readMetering(r)
 	c.asWritten = c.edits
 	c.checkKeys(r)
 	if names := j.policyNames(); c.by != "" && !slices.Contains(names, c.by) {
@@ -110,7 +112,7 @@ func (c *admissionCase) checkKeys(r source.Reader) {
 	only(admitted && c.verb != remove && c.verb != audit, "where an object is expected to be admitted or read", "has", "lacks")
 	only(c.Expect == proof.Violated || slices.Contains(objecting, effects[c.Expect]), "where a policy is expected to object", "violations")
 	only(admitted, "where an object is expected to be admitted", "generates", "withholds")
-	only(c.verb != audit, "where a request is sent", "as")
+	only(c.verb != audit, "where a request is sent", "as", "metrics")
 	if slices.Contains(ruleVerdicts, c.Expect) {
 		r.Require("by", "POLICY/RULE")
 	} else if c.verb == audit && c.Expect != proof.Audited && c.Expect != proof.Admitted {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/proof-of-teeth/teeth/cases"
+	"github.com/proof-of-teeth/teeth/clusters"
 	"github.com/proof-of-teeth/teeth/clusters/live"
 	"github.com/proof-of-teeth/teeth/clusters/world"
 	"github.com/proof-of-teeth/teeth/internal/proof"
@@ -109,6 +110,9 @@ func (p *placement) intend(intent *live.Intent, on live.Site, object *source.Nod
 		intent.Needs("", schema.GroupResource{Resource: "groups"}, "impersonate")
 		intent.Needs("", schema.GroupResource{Resource: "serviceaccounts"}, "impersonate")
 	}
+	if p.metering != nil {
+		p.metering.intend(intent)
+	}
 	if !object.IsSecret() {
 		intent.Lists(on.Cluster, p.namespace, world.KindOf(object).GroupKind())
 	}
@@ -120,7 +124,7 @@ func (p *placement) intend(intent *live.Intent, on live.Site, object *source.Nod
 	}
 }
 
-func (j *judge) Certify(ctx context.Context, on live.Site) (certificate cases.Certificate, _ error) {
+func (j *judge) Certify(ctx context.Context, on live.Site, _ *clusters.Fleet) (certificate cases.Certificate, _ error) {
 	v := &visit{judge: j, on: on, existing: map[string]*source.Node{}}
 	var passed []*placement
 	for _, c := range j.cases {
@@ -192,13 +196,21 @@ func (v *visit) observe(ctx context.Context, p *placement) (o proof.Observation,
 			o.Observed = proof.Admitted
 		}
 	}
+	for i := 0; p.metering != nil && o.Observed == p.Expect && i < len(rulings); i++ {
+		if err := v.meter(ctx, &rulings[i]); err != nil {
+			return o, err
+		}
+		o.Readings = append(o.Readings, recordReadings(rulings[i].readings)...)
+	}
 	if o.Observed != p.Expect {
 		o.Detail = fmt.Sprintf("expected %s, but it was %s", p.Expect, o.Observed)
 		if o.Observed != proof.Admitted {
 			o.Detail += ": " + decisive.response.status.Message
 		}
 	} else if o.Detail, o.Diff = p.assert(rulings); o.Detail == "" {
-		o.Status = proof.Passed
+		if o.Detail = p.metering.misread(rulings); o.Detail == "" {
+			o.Status = proof.Passed
+		}
 	}
 	return o, nil
 }

@@ -50,7 +50,7 @@ func (t *trial) compare(c *admissionCase, rulings []ruling) proof.Observation {
 
 // confirm passes a case that has the right verdict, if all else that it asserts holds.
 func (t *trial) confirm(c *admissionCase, rulings []ruling, o proof.Observation) proof.Observation {
-	if o.Detail = c.miscount(rulings); o.Detail != "" {
+	if o.Detail = cmp.Or(c.miscount(rulings), c.metering.misread(rulings)); o.Detail != "" {
 		return o
 	}
 	if o.Detail, o.Diff = c.assert(rulings); o.Detail == "" && c.generation != nil {

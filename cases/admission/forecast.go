@@ -49,7 +49,7 @@ func (s *session) tryWithEngines(ctx context.Context, variants []cases.Variant, 
 // screener returns the session's engine, if it can screen and only its answers to dry runs decide the cases.
 func (s *session) screener() engine.Screener {
 	if len(s.guests) != 1 || slices.ContainsFunc(objectsOf(nil, s.objects(s.judge.suite.Policies)), world.Intercepts) ||
-		slices.ContainsFunc(s.cases, func(c *admissionCase) bool { return !c.dry() }) {
+		slices.ContainsFunc(s.cases, func(c *admissionCase) bool { return !c.dry() || c.metering != nil }) {
 		return nil
 	}
 	screener, _ := s.guests[0].running.(engine.Screener)

@@ -58,8 +58,8 @@ func (j *judge) readGeneration(c *admissionCase, r source.Reader) *generation {
 		r.Fail(r.Key("withholds").Errorf("list what must not be made, or write `generates: []` for nothing at all", "an empty `withholds` checks nothing"))
 	case !slices.ContainsFunc(j.engines(), func(e *engine.Engine) bool { return e.Generates }):
 		r.Fail(key.Errorf("remove it, or add a policy that generates", "no engine of this suite generates objects"))
-	case c.subresource != "" || c.verb != create && c.verb != update:
-		r.Fail(key.Errorf("remove it, or change the case", "`%s` works only with create and update, and without a subresource", key.Text()))
+	case c.subresource != "" && c.subresource != "status" || c.verb != create && c.verb != update:
+		r.Fail(key.Errorf("remove it, or change the case", "`%s` works only with create and update, and with no subresource but status", key.Text()))
 	}
 	return g
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/cases/mutants"
+	"github.com/proof-of-teeth/teeth/clusters/images"
 	"github.com/proof-of-teeth/teeth/clusters/world"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
@@ -19,11 +20,33 @@ import (
 var Kind = cases.Kind{
 	Name:     "admission",
 	Verbs:    []string{string(create), string(update), string(remove), string(get), string(audit)},
-	Keys:     []string{"set", "unset", "subresource", "as", "by", "message", "has", "lacks", "given", "violations", "generates", "withholds", "restores"},
+	Keys:     []string{"set", "unset", "subresource", "as", "by", "message", "has", "lacks", "given", "violations", "generates", "withholds", "restores", "also", "repeat", "metrics"},
 	Verdicts: []proof.Verdict{proof.Admitted, proof.Warned, proof.Denied, proof.Errored, proof.Invalid, proof.Audited, proof.Violated, proof.Satisfied, proof.Exempt, proof.Spared},
-	Owns:     ownedByEngine,
+	Owns:     func(object *source.Node) bool { return ownedByEngine(object) && !images.IsStandIn(object) },
 	Start:    start,
-	New:      func(s *cases.Suite) cases.Judge { return &judge{suite: s} },
+	Expand:   expand,
+	Phased:   phased,
+	New:      newJudge,
+}
+
+func newJudge(s *cases.Suite) cases.Judge {
+	// An Image alone is no reason to start the engine that could ask for it.
+	if len(enginesFor(slices.DeleteFunc(slices.Concat(s.Policies, s.Setup), images.IsStandIn))) == 0 {
+		own := *s
+		own.Setup = slices.DeleteFunc(slices.Clone(s.Setup), images.IsStandIn)
+		s = &own
+	}
+	return &judge{suite: s}
+}
+
+func phased(policy *source.Node, phase proof.Phase) *source.Node {
+	if e := engineOf(policy); e != nil {
+		return e.Phased(policy, phase)
+	}
+	if edited, err := policy.Set(source.Keys("spec", "validationActions"), source.FromValue(phase.Actions())); err == nil && policy.Is(world.AdmissionGroup, validatingBinding) {
+		return edited
+	}
+	return policy
 }
 
 // Kinds of policy.

@@ -23,6 +23,10 @@ type session struct {
 	// broken is set once the server is lost, and spent once a sabotage has stopped one of its engines.
 	broken, spent bool
 
+	// setup is the stage's, with the pinned CRDs in it, and pinned says where those came from.
+	setup  []*source.Node
+	pinned []proof.Component
+
 	existing, grants []*source.Node
 	// sent holds enough of the cases' objects to tell which surroundings they need.
 	sent []*source.Node
@@ -34,9 +38,6 @@ type session struct {
 func (st *stage) Open(ctx context.Context, fleet *clusters.Fleet) (cases.Session, error) {
 	if lack := fleet.Lacks(clusters.Envtest); lack != "" {
 		return nil, &cases.Skip{Reason: lack}
-	}
-	if needed := st.judge.engines(); len(needed) > 0 && fleet.Choice == clusters.Kind {
-		return nil, &cases.Skip{Reason: needed[0].Name + " runs only beside envtest; leave out `--cluster kind`"}
 	}
 	s := &session{stage: st, fleet: fleet}
 	if err := s.borrow(ctx); err != nil {
@@ -50,7 +51,10 @@ func (st *stage) Open(ctx context.Context, fleet *clusters.Fleet) (cases.Session
 func (s *session) borrow(ctx context.Context) (err error) {
 	suite, needed := s.judge.suite, s.judge.engines()
 	*s = session{stage: s.stage, fleet: s.fleet, existing: s.stage.existing(), rejected: map[source.Ref]error{}, grants: []*source.Node{defaultGrant}}
-	if s.server, err = s.fleet.BorrowServer(ctx, slices.Concat(suite.Policies, s.setup()), s.ground(), needed...); err != nil {
+	if s.setup, s.pinned, err = s.fleet.Defined(ctx, s.stage.setup()); err != nil {
+		return err
+	}
+	if s.server, err = s.fleet.BorrowServer(ctx, slices.Concat(suite.Policies, s.setup), s.ground(), needed...); err != nil {
 		if errors.As(err, new(*world.Refusal)) {
 			return s.fault(err, suite.Policies)
 		}
@@ -118,7 +122,7 @@ func (s *session) objects(policies []*source.Node) []*source.Node {
 		}
 		s.sent = world.Demanding(s.sent)
 	}
-	return world.Surround(slices.Concat(policies, s.setup(), s.existing, s.grants), s.sent)
+	return world.Surround(slices.Concat(policies, s.setup, s.existing, s.grants), s.sent)
 }
 
 // beforePolicies leaves out whatever would judge the objects that are meant to exist first.
@@ -137,7 +141,11 @@ func beforePolicies(objects, policies []*source.Node) []*source.Node {
 }
 
 func (s *session) Cluster() clusters.Description {
-	return clusters.Description{Name: s.fleet.Lightest(clusters.Envtest), Kubernetes: s.server.Kubernetes, Components: s.server.Components}
+	all := slices.Concat(s.server.Components, s.pinned)
+	for _, g := range s.guests {
+		all = append(all, g.running.Component())
+	}
+	return clusters.Description{Name: s.fleet.Lightest(clusters.Envtest), Kubernetes: s.server.Kubernetes, Components: all}
 }
 
 func (s *session) Try(ctx context.Context, variant cases.Variant) ([]proof.Observation, error) {

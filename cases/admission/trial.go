@@ -13,6 +13,7 @@ import (
 
 	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/clusters/engine"
+	"github.com/proof-of-teeth/teeth/clusters/world"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
@@ -39,6 +40,7 @@ type ruling struct {
 	reports        map[*engine.Engine]engine.Report
 	results, quiet []proof.Finding
 	yield
+	readings []reading
 	// overruled means that the response came with the validating policies set aside, and that one of them refuses.
 	overruled bool
 	// verdict is empty if the answer is none; reason then says what it was.
@@ -66,6 +68,10 @@ func (t *trial) observe(c *admissionCase, rule func(*admissionCase, *source.Node
 			o := proof.Observation{Case: c.Name, Status: proof.CaseError, Detail: fault.Error()}
 			if errors.As(fault.error, new(unreal)) {
 				o.Observed = proof.Invalid
+				// A CRD under test is to blame for what it does not serve.
+				if _, unserved := t.server.World.Resource(object); unserved != nil && c.Expect == proof.Admitted && slices.ContainsFunc(t.judge.suite.Policies, world.IsCRD) {
+					o.Status = proof.Failed
+				}
 			}
 			return o, nil
 		}
@@ -76,7 +82,8 @@ func (t *trial) observe(c *admissionCase, rule func(*admissionCase, *source.Node
 	}
 	observation := t.compare(c, rulings)
 	for _, r := range rulings {
-		if t.variant.Baseline || t.searching && t.judge.mutates() {
+		observation.Readings = append(observation.Readings, recordReadings(r.readings)...)
+		if t.variant.Baseline || c.generation != nil || t.searching && t.judge.mutates() {
 			observation.Exchanges = append(observation.Exchanges, r.exchange())
 		}
 	}
@@ -137,6 +144,9 @@ func (t *trial) rule(ctx context.Context, c *admissionCase, object *source.Node)
 	r.conclude(t.pluginFindings(r.request, r.response), byPolicy)
 	if c.generation != nil {
 		err = t.generate(ctx, &r)
+	}
+	if c.metering != nil && err == nil {
+		err = t.meter(ctx, &r)
 	}
 	return r, err
 }

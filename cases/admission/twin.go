@@ -114,7 +114,7 @@ func (v *visit) twin(ctx context.Context, passed []*placement) (*cases.Twin, err
 func twinCases(passed []*placement) (all []*admissionCase, _ error) {
 	for _, p := range passed {
 		c := *p.admissionCase
-		c.by, c.message, c.tallies, c.objects = "", nil, nil, slices.Clone(p.bases)
+		c.by, c.message, c.tallies, c.metering, c.objects = "", nil, nil, nil, slices.Clone(p.bases)
 		c.edits = slices.DeleteFunc(slices.Clone(c.edits), func(e source.Edit) bool { return slices.Equal(e.Path, namespacePath) })
 		if c.Expect == proof.Admitted && p.warnedByPolicy {
 			c.Expect = proof.Warned

@@ -20,11 +20,14 @@ type session struct {
 	fleet  *clusters.Fleet
 	server *envtest.Server
 	broken bool
+	// setup has the pinned CRDs in it, and pinned says where those came from.
+	setup  []*source.Node
+	pinned []proof.Component
 }
 
 // reporters returns the objects that report something, and what they need.
-func (j *judge) reporters(policies []*source.Node) []*source.Node {
-	return world.Surround(slices.DeleteFunc(slices.Concat(policies, j.suite.Setup), func(n *source.Node) bool {
+func (s *session) reporters(policies []*source.Node) []*source.Node {
+	return world.Surround(slices.DeleteFunc(slices.Concat(policies, s.setup), func(n *source.Node) bool {
 		return !n.Is("", "Pod") && !n.Is(applicationResource.Group, "Application") && !world.IsCRD(n)
 	}), nil)
 }
@@ -33,15 +36,19 @@ func (j *judge) Open(ctx context.Context, fleet *clusters.Fleet) (cases.Session,
 	if lack := fleet.Lacks(clusters.Envtest); lack != "" {
 		return nil, &cases.Skip{Reason: lack}
 	}
-	server, err := fleet.BorrowServer(ctx, j.reporters(j.suite.Policies), nil)
+	s := &session{judge: j, fleet: fleet}
+	var err error
+	if s.setup, s.pinned, err = fleet.Defined(ctx, j.suite.Setup); err == nil {
+		s.server, err = fleet.BorrowServer(ctx, s.reporters(j.suite.Policies), nil)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return &session{judge: j, fleet: fleet, server: server}, nil
+	return s, nil
 }
 
 func (s *session) Cluster() clusters.Description {
-	return clusters.Description{Name: s.fleet.Lightest(clusters.Envtest), Kubernetes: s.server.Kubernetes, Components: s.server.Components}
+	return clusters.Description{Name: s.fleet.Lightest(clusters.Envtest), Kubernetes: s.server.Kubernetes, Components: slices.Concat(s.server.Components, s.pinned)}
 }
 
 func (s *session) Close() {
@@ -58,7 +65,7 @@ func (s *session) Try(ctx context.Context, variant cases.Variant) (all []proof.O
 	// An update would leave the old status in place.
 	objects := s.reporters(variant.Policies)
 	if !s.server.World.HoldsOnly(objects) {
-		err = s.server.World.Become(ctx, nil)
+		err = s.server.World.Retain(ctx, objects)
 	}
 	if err == nil {
 		err = s.server.World.Become(ctx, objects)
@@ -105,7 +112,7 @@ func (j *judge) Intends(on live.Site) (intent live.Intent) {
 	return intent
 }
 
-func (j *judge) Certify(ctx context.Context, on live.Site) (cases.Certificate, error) {
+func (j *judge) Certify(ctx context.Context, on live.Site, _ *clusters.Fleet) (cases.Certificate, error) {
 	var certificate cases.Certificate
 	for i, rec := range j.records() {
 		o := proof.Observation{Case: j.cases[i].Name, Status: proof.Skipped, Detail: live.Unnamed(rec.namespace)}

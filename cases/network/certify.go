@@ -12,6 +12,7 @@ import (
 
 	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/cases/mutants"
+	"github.com/proof-of-teeth/teeth/clusters"
 	"github.com/proof-of-teeth/teeth/clusters/cilium"
 	"github.com/proof-of-teeth/teeth/clusters/live"
 	"github.com/proof-of-teeth/teeth/clusters/packets"
@@ -101,7 +102,7 @@ func (j *judge) Intends(on live.Site) (intent live.Intent) {
 	return intent
 }
 
-func (j *judge) Certify(ctx context.Context, on live.Site) (certificate cases.Certificate, _ error) {
+func (j *judge) Certify(ctx context.Context, on live.Site, _ *clusters.Fleet) (certificate cases.Certificate, _ error) {
 	probes := map[packets.Probe]string{}
 	for _, r := range j.routes() {
 		for _, l := range r.legs {

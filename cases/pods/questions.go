@@ -40,6 +40,7 @@ var questions = map[string]question{
 	"baggage":  {needsProbe: true, ask: (*run).baggage},
 	"http":     {about: "PATH", ask: speaking(false)},
 	"h2c":      {about: "PATH", ask: speaking(true)},
+	"logs":     {ask: (*run).logs},
 	"shutdown": {ends: true, ask: (*run).shutdown},
 }
 
@@ -114,6 +115,13 @@ func (r *run) baggage(ctx context.Context, pod *corev1.Pod, _ string) (string, e
 		return "", err
 	}
 	return map[bool]string{true: "withheld", false: "passed"}[got == ""], nil
+}
+
+// logs tells whether the kubelet has collected anything that the first container wrote.
+func (r *run) logs(ctx context.Context, pod *corev1.Pod, _ string) (string, error) {
+	options := &corev1.PodLogOptions{Container: pod.Spec.Containers[0].Name, LimitBytes: new(int64(1))}
+	text, err := r.cluster.Client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).DoRaw(ctx)
+	return map[bool]string{true: "written"}[len(text) > 0], err
 }
 
 // health is where the kubelet asks whether the pod is ready, or else its first port.

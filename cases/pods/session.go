@@ -10,7 +10,9 @@ import (
 	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/clusters"
 	"github.com/proof-of-teeth/teeth/clusters/kind"
+	"github.com/proof-of-teeth/teeth/clusters/world"
 	"github.com/proof-of-teeth/teeth/internal/proof"
+	"github.com/proof-of-teeth/teeth/internal/source"
 )
 
 type session struct {
@@ -46,6 +48,11 @@ func (s *session) Try(ctx context.Context, variant cases.Variant) (all []proof.O
 	left := slices.DeleteFunc(slices.Clone(s.cases), func(c *podsCase) bool { return !variant.Wants(c.Name) })
 	for len(left) > 0 {
 		r := &run{story: left[0].story, cluster: s.cluster, objects: playable(slices.Concat(variant.Policies, s.suite.Setup)), drains: left[0].question.ends}
+		if r.own { // then it is the workload itself that they judge
+			r.objects = append(r.objects, slices.DeleteFunc(slices.Clone(variant.Policies), func(n *source.Node) bool {
+				return !n.Is(world.AdmissionGroup, "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding")
+			})...)
+		}
 		fault := r.tell(ctx)
 		left = slices.DeleteFunc(left, func(c *podsCase) bool {
 			if c.story == r.story {
@@ -78,7 +85,7 @@ func (r *run) observe(ctx context.Context, c *podsCase, fault error) proof.Obser
 	}
 	given := slices.Compact(slices.Sorted(maps.Values(byPod)))
 	o := proof.Observation{Case: c.Name, Status: proof.Passed, Observed: c.Expect, Record: proof.Record{Answers: &proof.Answers{
-		Question: strings.TrimSpace(c.ask + " " + c.about), Given: given, Volatile: &proof.AnswersRun{Pods: byPod, SecondsToArrive: r.took.Seconds()},
+		Question: strings.TrimSpace(c.ask + " " + c.about), Given: given, Unaided: c.patient, Volatile: &proof.AnswersRun{Pods: byPod, SecondsToArrive: r.took.Seconds()},
 	}}}
 	if !slices.Equal(given, c.answers) {
 		o.Status, o.Observed, o.Detail = proof.Failed, proof.Other, fmt.Sprintf("expected the pods to answer %q, but they answer %q", c.answers, given)

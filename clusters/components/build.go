@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -60,15 +61,17 @@ func (m pinnedModule) copyFolders(ctx context.Context, c Component, staged strin
 	if c.pin == "" {
 		c.pin = c.Programs[0].pin
 	}
-	if err := cmp.Or(m.write(c.pin), m.run(ctx, io.Discard, "mod", "download", c.module)); err != nil {
+	var said strings.Builder
+	if err := cmp.Or(m.write(c.pin), m.run(ctx, &said, "mod", "download", "-json", c.module+"@"+c.Version)); err != nil {
 		return err
 	}
-	var root strings.Builder
-	if err := m.run(ctx, &root, "list", "-m", "-f", "{{.Dir}}", c.module); err != nil {
-		return err
+	var module struct{ Dir string }
+	_, answer, _ := strings.Cut(said.String(), "{")
+	if err := json.NewDecoder(strings.NewReader("{" + answer)).Decode(&module); err != nil {
+		return fmt.Errorf("finding %s: %w", c.module, err)
 	}
 	for name, folder := range c.folders {
-		if err := os.CopyFS(filepath.Join(staged, name), os.DirFS(filepath.Join(strings.TrimSpace(root.String()), folder))); err != nil {
+		if err := os.CopyFS(filepath.Join(staged, name), os.DirFS(filepath.Join(module.Dir, folder))); err != nil {
 			return err
 		}
 	}

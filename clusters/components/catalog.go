@@ -116,13 +116,18 @@ func Gatekeeper() Component {
 	}
 }
 
+// Manifests is the component without its programs, for where those come as images.
+func (c Component) Manifests() Component {
+	return Component{Name: c.Name + "-manifests", Key: c.Key, Version: c.Version, Minutes: 1, pin: c.Programs[0].pin, module: c.module, folders: c.folders}
+}
+
 // All lists the pinned components.
 func All() []Component {
 	var all []Component
 	for _, minor := range slices.Backward(KubernetesVersions) {
 		all = append(all, Kubernetes(minor))
 	}
-	return append(all, Cilium(), Gatekeeper(), Kyverno(), KyvernoCLI(), Collector(), Probe(), CiliumChart())
+	return append(append(all, Cilium(), Gatekeeper(), Kyverno(), KyvernoCLI(), Collector(), Probe(), CiliumChart()), allDefinitions()...)
 }
 
 // Select finds components by their keys. A name alone stands for the newest version.

@@ -123,7 +123,10 @@ func (s Store) Find(c Component) (Installed, error) {
 // Source says how Get would come by a missing component.
 func (s Store) Source(c Component) string {
 	built := fmt.Sprintf("built with Go in about %d CPU minutes", c.Minutes)
-	if c.released && s.Index != "" {
+	switch {
+	case len(c.Programs) == 0:
+		return "taken from its Go module"
+	case c.released && s.Index != "":
 		return "downloaded, or " + built + ","
 	}
 	return built

@@ -26,6 +26,10 @@ type Engine struct {
 	Generates bool
 
 	Operators []mutants.Operator
+	// Phased returns one of its objects as it is in a phase of its rollout.
+	Phased func(object *source.Node, phase proof.Phase) *source.Node
+	// Metered is set if what Start returns is a Meter.
+	Metered *Metered
 	// Rules names the rules of one of its policies, for `by`. It may be nil.
 	Rules func(policy *source.Node) []string
 	// RuleVerdicts lists what a case may expect of one of its policies alone. If it is nil, a case may expect anything.
@@ -66,6 +70,18 @@ type Running interface {
 	Ping(ctx context.Context) error
 	// Kill ends the engine as a crash would, and leaves its webhooks. The server is not used again.
 	Kill()
+}
+
+// Meter is an engine that serves metrics.
+type Meter interface {
+	// Metrics returns them in Prometheus's text format.
+	Metrics(ctx context.Context) ([]byte, error)
+}
+
+// Metered says which pods of a stock installation serve an engine's metrics.
+type Metered struct {
+	Namespace, Selector string
+	Port                int
 }
 
 // Auditor is an engine that also judges objects that exist already.

@@ -6,12 +6,8 @@ import (
 	"io"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"sync/atomic"
-	"syscall"
-
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/proof-of-teeth/teeth/clusters/scratch"
 )
@@ -22,44 +18,54 @@ type Guest interface {
 	Clear(ctx context.Context) error
 }
 
-// Process is a program that runs beside the API server.
-type Process struct {
-	pid    int
-	killed atomic.Bool
-	gone   chan struct{}
+// Venue is where a server's guests run. They share the API server's loopback, and have teeth's folders.
+type Venue interface {
+	// Folder makes a new folder that goes with the server.
+	Folder(prefix string) (string, error)
+	// Port returns a port of 127.0.0.1 on which a guest can listen, and teeth can reach it.
+	Port() (int, error)
+	// Listen opens a port of 127.0.0.1 on which the server and its guests can reach teeth.
+	Listen() (net.Listener, error)
+	// Kubeconfig is one with which a guest acts as the given user.
+	Kubeconfig(name string, groups []string) ([]byte, error)
+	// Launch starts a program in its home. The channel is closed when it has gone.
+	Launch(ctx context.Context, command Command) (kill func(), gone <-chan struct{}, err error)
 }
 
-// Run starts a program in a folder of its own, which is also its home, and with
-// no environment but the given one. Its end, unless by Kill, is the server's too.
+// Command is a program to start, with no environment but the given one.
+type Command struct {
+	Program, Home string
+	Args, Env     []string
+	Output        io.Writer
+}
+
+// Process is a program that runs beside the API server.
+type Process struct {
+	killed atomic.Bool
+	kill   func()
+	gone   <-chan struct{}
+}
+
+// Run starts a program in a folder of its own. Its end, unless by Kill, is the server's too.
 // Its output also goes to log, if that is not nil.
-func (s *Server) Run(program string, args, env []string, log io.Writer) (*Process, error) {
-	launcher, err := s.dir.Launcher(program)
-	if err != nil {
-		return nil, err
-	}
+func (s *Server) Run(ctx context.Context, program string, args, env []string, log io.Writer) (*Process, error) {
 	name := filepath.Base(program)
 	home, err := s.Folder(name)
 	if err != nil {
 		return nil, err
 	}
 	var tail scratch.Tail
-	cmd := exec.Command(launcher, args...)
-	cmd.Dir, cmd.SysProcAttr = home, scratch.OwnGroup()
-	cmd.Env = append([]string{"HOME=" + home, "TMPDIR=" + home}, env...)
-	if cmd.Stdout = io.Writer(&tail); log != nil {
-		cmd.Stdout = io.MultiWriter(&tail, log)
+	command := Command{Program: program, Home: home, Args: args, Env: append([]string{"HOME=" + home, "TMPDIR=" + home}, env...), Output: &tail}
+	if log != nil {
+		command.Output = io.MultiWriter(&tail, log)
 	}
-	cmd.Stderr = cmd.Stdout
-	if err := cmd.Start(); err != nil {
+	p := new(Process)
+	if p.kill, p.gone, err = s.Launch(ctx, command); err != nil {
 		return nil, fmt.Errorf("starting %s: %w", name, err)
 	}
-	p := &Process{pid: cmd.Process.Pid, gone: make(chan struct{})}
 	s.processes = append(s.processes, p)
 	go func() {
-		defer close(p.gone)
-		_ = cmd.Wait() // any end is unexpected
-		s.dir.Forget(cmd.Process)
-		if !p.killed.Load() {
+		if <-p.gone; !p.killed.Load() {
 			s.died(&Crash{Program: name, Output: tail.String()})
 		}
 	}()
@@ -72,24 +78,24 @@ func (p *Process) Kill() {
 	case <-p.gone:
 	default:
 		p.killed.Store(true)
-		_ = syscall.Kill(-p.pid, syscall.SIGKILL)
+		p.kill()
 		<-p.gone
 	}
 }
 
-// Folder makes a new folder that goes with the server.
-func (s *Server) Folder(prefix string) (string, error) { return os.MkdirTemp(s.dir.Path, prefix+"-") }
+// Dismiss kills every guest's programs.
+func (s *Server) Dismiss() {
+	for _, p := range s.processes {
+		p.Kill()
+	}
+}
 
 // AfterStop calls release once the server has stopped or died.
 func (s *Server) AfterStop(release func()) { context.AfterFunc(s.alive, release) }
 
 // KubeconfigFor writes a kubeconfig for the given user, and returns its path.
 func (s *Server) KubeconfigFor(name string, groups ...string) (string, error) {
-	user, err := s.plane.AddUser(envtest.User{Name: name, Groups: groups}, nil)
-	if err != nil {
-		return "", err
-	}
-	content, err := user.KubeConfig()
+	content, err := s.Kubeconfig(name, groups)
 	if err != nil {
 		return "", err
 	}
@@ -99,13 +105,4 @@ func (s *Server) KubeconfigFor(name string, groups ...string) (string, error) {
 	}
 	path := filepath.Join(folder, "kubeconfig")
 	return path, os.WriteFile(path, content, 0o600)
-}
-
-// FreePort returns a port of 127.0.0.1 on which nothing listens now.
-func FreePort() (int, error) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		return 0, err
-	}
-	return int(listener.Addr().(*net.TCPAddr).AddrPort().Port()), listener.Close()
 }

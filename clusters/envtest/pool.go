@@ -29,7 +29,7 @@ type Need struct {
 	Equip  func(context.Context, *Server) error
 }
 
-// Borrow returns a server for a suite. It is emptied, unless it holds only the ground.
+// Borrow returns a server for a suite. It holds nothing but parts of the ground, and perhaps admission policies.
 func (p *Pool) Borrow(ctx context.Context, programs components.Installed, need Need) (s *Server, err error) {
 	if s = p.take(need); s != nil {
 		if err := s.empty(ctx, need); err != nil {
@@ -99,7 +99,7 @@ func (s *Server) empty(ctx context.Context, next Need) error {
 	if s.World.HoldsOnly(next.Ground) {
 		return nil
 	}
-	return s.Explain(s.World.Become(ctx, nil))
+	return s.Explain(s.World.Retain(ctx, next.Ground))
 }
 
 // Return takes a sound server back. One that has failed must be stopped instead.

@@ -39,13 +39,14 @@ const ServiceRange = "10.96.0.0/16"
 type Server struct {
 	// Config connects as an administrator.
 	Config *rest.Config
-	// Kubeconfig is Config as a file's content.
-	Kubeconfig []byte
-	World      *world.World
+	// AdminKubeconfig is Config as a file's content.
+	AdminKubeconfig []byte
+	World           *world.World
 	// Kubernetes is the version that the API server reports.
 	Kubernetes string
 	Components []proof.Component
 	Guests     []Guest
+	Venue
 
 	outfit    string
 	processes []*Process
@@ -64,6 +65,7 @@ func Start(ctx context.Context, programs components.Installed) (*Server, error) 
 		return nil, err
 	}
 	s := &Server{dir: dir, plane: &envtest.ControlPlane{Etcd: &envtest.Etcd{}, APIServer: &envtest.APIServer{}}}
+	s.Venue = local{dir, s.plane}
 	s.alive, s.died = context.WithCancelCause(context.Background())
 	defer context.AfterFunc(ctx, dir.Close)() // envtest cannot be cancelled, but notices a kill
 	for _, step := range []func(context.Context, components.Installed) error{s.configure, s.launch, s.connect} {
@@ -167,7 +169,7 @@ func (s *Server) connect(ctx context.Context, _ components.Installed) error {
 		return err
 	}
 	s.Config = admin.Config()
-	if s.Kubeconfig, err = admin.KubeConfig(); err != nil {
+	if s.AdminKubeconfig, err = admin.KubeConfig(); err != nil {
 		return err
 	}
 	if err := s.open(ctx); err != nil {
@@ -190,8 +192,9 @@ func (s *Server) open(ctx context.Context) (err error) {
 }
 
 // Attach returns the API server of a disposable cluster that something else starts and stops.
-func Attach(ctx context.Context, config *rest.Config) (*Server, error) {
-	s := &Server{Config: config}
+func Attach(ctx context.Context, config *rest.Config, venue Venue) (*Server, error) {
+	s := &Server{Config: rest.CopyConfig(config), Venue: venue}
+	s.Config.Impersonate = rest.ImpersonationConfig{UserName: Admin, Groups: []string{"system:masters"}}
 	s.alive, s.died = context.WithCancelCause(context.Background())
 	return s, s.open(ctx)
 }
@@ -241,9 +244,7 @@ func (s *Server) Explain(err error) error {
 
 // Stop kills the programs, which have nothing worth saving, and removes their files.
 func (s *Server) Stop() {
-	for _, p := range s.processes {
-		p.Kill()
-	}
+	s.Dismiss()
 	s.dir.Close()
 	if s.plane.APIServer.Authn != nil {
 		_ = s.plane.APIServer.Stop()

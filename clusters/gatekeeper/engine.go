@@ -19,6 +19,7 @@ var Engine = engine.Engine{
 	Start:        start,
 	Operators:    operators,
 	RuleVerdicts: ruleVerdicts,
+	Phased:       phased,
 	Check:        check,
 	Diagnose:     diagnose,
 	Hint:         hint,
@@ -75,4 +76,13 @@ func check(objects []*source.Node) error {
 		}
 	}
 	return nil
+}
+
+func phased(object *source.Node, phase proof.Phase) *source.Node {
+	action := map[proof.Phase]string{proof.AuditPhase: "dryrun", proof.WarnPhase: "warn", proof.EnforcePhase: "deny"}[phase]
+	edited, err := object.Set(source.Keys("spec", "enforcementAction"), source.FromValue(action))
+	if err != nil || object.Ref().Group != constraints {
+		return object
+	}
+	return edited.Without(source.Keys("spec", "scopedEnforcementActions"))
 }

@@ -28,7 +28,7 @@ func (g *gatekeeper) launch(ctx context.Context, pod string, args ...string) (*p
 	if err != nil {
 		return nil, err
 	}
-	port, err := envtest.FreePort()
+	port, err := g.Server.Port()
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (g *gatekeeper) launch(ctx context.Context, pod string, args ...string) (*p
 		// Rego's JSON Schema functions fetch what a $ref names.
 		env = append(env, "HTTP_PROXY=127.0.0.1:0", "HTTPS_PROXY=127.0.0.1:0")
 	}
-	if p.Process, err = g.Server.Run(g.Programs.Path(components.GatekeeperManager), args, env, nil); err != nil {
+	if p.Process, err = g.Server.Run(ctx, g.Programs.Path(components.GatekeeperManager), args, env, nil); err != nil {
 		return nil, err
 	}
 	return p, world.Await(ctx, "Gatekeeper to be ready", func() (bool, error) { return p.ready(ctx, g.client) == nil, nil })

@@ -15,7 +15,6 @@ import (
 
 	"github.com/proof-of-teeth/teeth/clusters/components"
 	"github.com/proof-of-teeth/teeth/clusters/engine"
-	"github.com/proof-of-teeth/teeth/clusters/envtest"
 	"github.com/proof-of-teeth/teeth/clusters/world"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
@@ -105,7 +104,7 @@ func (g *gatekeeper) makeCredentials(context.Context) (err error) {
 }
 
 func (g *gatekeeper) serve(ctx context.Context) error {
-	port, err := envtest.FreePort()
+	port, err := g.Server.Port()
 	if err != nil {
 		return err
 	}

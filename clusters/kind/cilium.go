@@ -20,11 +20,11 @@ import (
 	"github.com/proof-of-teeth/teeth/clusters/cilium"
 	"github.com/proof-of-teeth/teeth/clusters/components"
 	"github.com/proof-of-teeth/teeth/clusters/envtest"
+	"github.com/proof-of-teeth/teeth/clusters/helm"
 	"github.com/proof-of-teeth/teeth/clusters/packets"
 	"github.com/proof-of-teeth/teeth/clusters/world"
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
-	"github.com/proof-of-teeth/teeth/suites/helm"
 )
 
 const (
@@ -81,7 +81,7 @@ func (c *Cluster) awaitReady(ctx context.Context) error {
 		wait.WithContext(ctx), wait.WithTimeout(pullLimit), wait.WithInterval(200*time.Millisecond)); err != nil {
 		return err
 	}
-	if c.Server, err = envtest.Attach(ctx, c.config); err != nil {
+	if c.Server, err = envtest.Attach(ctx, c.config, c.venue); err != nil {
 		return err
 	}
 	c.Enforcer = cilium.NewEnforcer(c.World)

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/gofrs/flock"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -39,6 +41,9 @@ type Cluster struct {
 	*envtest.Server
 	*cilium.Enforcer
 	Client kubernetes.Interface
+	// Engines holds those that have been started, by name, and FixedKinds identifies the CRDs that they found.
+	Engines    map[string]envtest.Guest
+	FixedKinds string
 
 	parts    Parts
 	name     string
@@ -46,6 +51,9 @@ type Cluster struct {
 	// claim is held for as long as this process owns the cluster.
 	claim  *flock.Flock
 	config *rest.Config
+	// admin is Client as the user whose writes no engine judges, and without a time limit.
+	admin kubernetes.Interface
+	venue *venue
 	// nodes has the control plane first.
 	nodes []*node
 	flows cilium.Flows
@@ -66,6 +74,11 @@ func Lacks() string {
 // Start returns a cluster on which only teeth's own pods are scheduled.
 func Start(ctx context.Context, parts Parts) (*Cluster, error) {
 	c := &Cluster{parts: parts, name: "teeth-" + strings.ToLower(rand.Text()[:8]), provider: cluster.NewProvider(cluster.ProviderWithDocker())}
+	shared, err := scratch.New("", "teeth-")
+	if err != nil {
+		return nil, err
+	}
+	c.Engines, c.venue = map[string]envtest.Guest{}, &venue{Cluster: c, shared: shared, loaded: map[string]bool{}}
 	for _, step := range []struct {
 		what string
 		do   func(context.Context) error
@@ -138,7 +151,7 @@ func (c *Cluster) create(ctx context.Context) error {
 	kubeconfig := c.file(c.name, ".kubeconfig")
 	// kind cannot be cancelled, but fails once its nodes are gone.
 	defer context.AfterFunc(ctx, func() { _ = c.provider.Delete(c.name, kubeconfig) })()
-	if err := c.provider.Create(c.name, cluster.CreateWithV1Alpha4Config(c.parts.config(image)), cluster.CreateWithKubeconfigPath(kubeconfig), cluster.CreateWithRetain(true)); err != nil {
+	if err := c.provider.Create(c.name, cluster.CreateWithV1Alpha4Config(c.parts.config(image, c.venue.shared.Path)), cluster.CreateWithKubeconfigPath(kubeconfig), cluster.CreateWithRetain(true)); err != nil {
 		return err
 	}
 	if c.config, err = clientcmd.BuildConfigFromFlags("", kubeconfig); err != nil {
@@ -146,6 +159,11 @@ func (c *Cluster) create(ctx context.Context) error {
 	}
 	c.config.QPS, c.config.Timeout, c.config.WarningHandler = -1, time.Minute, rest.NoWarnings{}
 	if c.Client, err = kubernetes.NewForConfig(c.config); err != nil {
+		return err
+	}
+	admin := rest.CopyConfig(c.config)
+	admin.Timeout, admin.Impersonate = 0, rest.ImpersonationConfig{UserName: envtest.Admin, Groups: []string{"system:masters"}}
+	if c.admin, err = kubernetes.NewForConfig(admin); err != nil {
 		return err
 	}
 	nodes, err := c.provider.ListInternalNodes(c.name)
@@ -160,11 +178,17 @@ func (c *Cluster) create(ctx context.Context) error {
 func (c *Cluster) Empty(ctx context.Context) error {
 	ctx, cancel := c.Bind(ctx)
 	defer cancel()
+	for _, engine := range c.Engines {
+		if err := engine.Clear(ctx); err != nil {
+			return c.Explain(err)
+		}
+	}
 	return c.Explain(c.unwire(ctx))
 }
 
 func (c *Cluster) letGo() {
 	c.closeRelays()
+	c.venue.close()
 	for _, n := range c.nodes {
 		n.close()
 	}
@@ -175,10 +199,18 @@ func (c *Cluster) Stop() {
 	if c.letGo(); c.claim != nil {
 		c.delete(c.name, c.claim)
 	}
+	c.venue.shared.Close()
 }
 
-// Keep leaves the cluster to the user, open to their pods.
+// Keep leaves the cluster to the user, open to their pods. The last suite's objects stay to be looked at, but no engine can outlive teeth.
 func (c *Cluster) Keep() {
+	defer c.venue.shared.Close()
+	if len(c.Engines) > 0 {
+		webhooks, all := c.admin.AdmissionregistrationV1(), metav1.ListOptions{}
+		c.Dismiss()
+		_ = webhooks.ValidatingWebhookConfigurations().DeleteCollection(context.Background(), metav1.DeleteOptions{}, all)
+		_ = webhooks.MutatingWebhookConfigurations().DeleteCollection(context.Background(), metav1.DeleteOptions{}, all)
+	}
 	if c.letGo(); c.Client != nil {
 		_ = c.cordon(context.Background(), false) // the user can, too
 	}

@@ -3,9 +3,11 @@ package kind
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"sigs.k8s.io/kind/pkg/apis/config/defaults"
@@ -30,6 +32,23 @@ type Settings struct {
 	mirrors map[string]string
 	kubeadm []*source.Node
 	cilium  *source.Node
+	// engines holds the images that take the place of the stock ones, by their program.
+	engines map[string]engineImage
+}
+
+// engineImage is pulled, unless there is an archive of it.
+type engineImage struct{ name, archive string }
+
+func stockEngines() map[string]engineImage {
+	images := map[string]engineImage{components.GatekeeperManager: {name: "openpolicyagent/gatekeeper:" + components.Gatekeeper().Version}}
+	for _, program := range components.Kyverno().Programs {
+		images[program.Name] = engineImage{name: "reg.kyverno.io/kyverno/" + program.Name + ":" + program.Version}
+	}
+	return images
+}
+
+func (s Settings) engineImage(program string) engineImage {
+	return cmp.Or(s.engines[program], stockEngines()[program])
 }
 
 const mostNodes = 20
@@ -51,7 +70,7 @@ func ReadSettings(path string) (s Settings, err error) {
 	if err != nil || len(documents) == 0 {
 		return s, err
 	}
-	r := source.Read(documents[0], "the settings for kind", "nodes", "image", "images", "archive", "mirrors", "kubeadm", "cilium")
+	r := source.Read(documents[0], "the settings for kind", "nodes", "image", "images", "archive", "mirrors", "kubeadm", "cilium", "engines")
 	if s.nodes, _ = strconv.Atoi(r.Text("nodes")); r.Has("nodes") && (s.nodes < 1 || s.nodes > mostNodes) {
 		r.Fail(r.Key("nodes").Errorf(fmt.Sprintf("give a number from 1 to %d", mostNodes), "a cluster cannot have that many nodes"))
 	}
@@ -61,8 +80,17 @@ func ReadSettings(path string) (s Settings, err error) {
 			into[f.Key.Text()] = f.Value.Text()
 		}
 	}
-	if s.archive = r.Text("archive"); s.archive != "" && !filepath.IsAbs(s.archive) {
-		s.archive = filepath.Join(filepath.Dir(path), s.archive)
+	archive := func(r source.Reader) string {
+		if name := r.Text("archive"); name != "" && !filepath.IsAbs(name) {
+			return filepath.Join(filepath.Dir(path), name)
+		}
+		return r.Text("archive")
+	}
+	s.archive, s.engines = archive(r), map[string]engineImage{}
+	for _, f := range r.Enter(r.Node.Get("engines"), "`engines`", slices.Sorted(maps.Keys(stockEngines()))...).Node.Entries() {
+		entry := r.Enter(f.Value, "an engine's image", "image", "archive")
+		entry.Require("image", "registry.example/"+f.Key.Text()+":1")
+		s.engines[f.Key.Text()] = engineImage{entry.Text("image"), archive(entry)}
 	}
 	s.kubeadm, s.cilium = r.List("kubeadm"), &source.Node{Shape: source.Map, Fields: r.Map("cilium")}
 	return s, r.Err()
@@ -81,10 +109,10 @@ func (s Settings) image(minor string) (string, error) {
 // beforeMutatingPolicies matches the images of the versions in which MutatingAdmissionPolicy is beta.
 var beforeMutatingPolicies = regexp.MustCompile(`:v1\.3[45]\.`)
 
-func (s Settings) config(image string) *v1alpha4.Cluster {
+func (s Settings) config(image, shared string) *v1alpha4.Cluster {
 	config := &v1alpha4.Cluster{
 		Networking: v1alpha4.Networking{DisableDefaultCNI: true, PodSubnet: packets.PodRange, ServiceSubnet: envtest.ServiceRange},
-		Nodes:      []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole, Image: image}},
+		Nodes:      []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole, Image: image, ExtraMounts: []v1alpha4.Mount{{HostPath: shared, ContainerPath: shared}}}},
 		// The kubelet refuses a host with the first version of cgroups unless it is told not to.
 		KubeadmConfigPatches: []string{"{kind: KubeletConfiguration, failCgroupV1: false}"},
 	}

@@ -45,7 +45,7 @@ func (k *running) Audit(ctx context.Context, objects []*source.Node) (reports []
 		return nil, errors.New(err.Error()) // no refusal of the suite's
 	}
 	k.gateway.Refused()
-	scanner, err := k.run(components.KyvernoReports, reportsController, nil,
+	scanner, err := k.run(ctx, components.KyvernoReports, reportsController, nil,
 		"--admissionReports=false", "--aggregateReports=false", "--validatingAdmissionPolicyReports=false")
 	if err != nil {
 		return nil, err

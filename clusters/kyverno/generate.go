@@ -61,7 +61,7 @@ func (k *running) awaitWork(ctx context.Context) error {
 func (k *running) startBackground(ctx context.Context) (err error) {
 	if k.background == nil {
 		if err = k.dropLease(ctx, backgroundController); err == nil {
-			k.background, err = k.run(components.KyvernoBackground, backgroundController, nil, "--controllerRuntimeMetricsAddress=0", "--enableReporting=validate")
+			k.background, err = k.run(ctx, components.KyvernoBackground, backgroundController, nil, "--controllerRuntimeMetricsAddress=0", "--enableReporting=validate")
 		}
 	}
 	return err

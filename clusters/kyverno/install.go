@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/proof-of-teeth/teeth/clusters/images"
 	"github.com/proof-of-teeth/teeth/clusters/kyverno/policy"
-	"github.com/proof-of-teeth/teeth/clusters/kyverno/registry"
 	"github.com/proof-of-teeth/teeth/clusters/world"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
@@ -61,7 +61,7 @@ func (k *running) store(ctx context.Context, objects []*source.Node) error {
 	var policies, exceptions, rest []*source.Node
 	for _, object := range objects {
 		switch {
-		case registry.IsImage(object):
+		case images.IsStandIn(object):
 		case isConfig(object):
 			config = object
 		case policy.IsException(object):
@@ -77,8 +77,13 @@ func (k *running) store(ctx context.Context, objects []*source.Node) error {
 	}
 	// A policy reads its exceptions when it arrives, and what a policy generated must go with it.
 	held := slices.DeleteFunc(k.policies.Objects(), func(n *source.Node) bool { return !policy.IsException(n) })
-	if k.generating || !slices.EqualFunc(held, exceptions, (*source.Node).Equal) {
-		if err := errors.Join(k.keep(ctx, k.traces, nil), k.keep(ctx, k.policies, nil), k.sweep(ctx)); err != nil {
+	if k.generating {
+		if err := errors.Join(k.keep(ctx, k.policies, slices.DeleteFunc(k.policies.Objects(), policy.Generates)), k.sweep(ctx)); err != nil {
+			return err
+		}
+	}
+	if !slices.EqualFunc(held, exceptions, (*source.Node).Equal) {
+		if err := errors.Join(k.keep(ctx, k.traces, nil), k.keep(ctx, k.policies, nil)); err != nil {
 			return err
 		}
 		if err := k.write(ctx, k.policies, exceptions); err != nil {

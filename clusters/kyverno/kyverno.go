@@ -7,6 +7,7 @@ import (
 
 	"github.com/proof-of-teeth/teeth/clusters/components"
 	"github.com/proof-of-teeth/teeth/clusters/engine"
+	"github.com/proof-of-teeth/teeth/clusters/images"
 	"github.com/proof-of-teeth/teeth/clusters/kyverno/policy"
 	"github.com/proof-of-teeth/teeth/clusters/kyverno/registry"
 	"github.com/proof-of-teeth/teeth/internal/source"
@@ -22,6 +23,8 @@ var Engine = engine.Engine{
 	FixedKinds:  true,
 	Generates:   true,
 	Operators:   policy.Operators,
+	Phased:      policy.Phased,
+	Metered:     &engine.Metered{Namespace: name, Selector: "app.kubernetes.io/component=admission-controller", Port: 8000},
 	Rules:       policy.RuleNames,
 	Check:       registry.Check,
 	Diagnose:    policy.Diagnose,
@@ -34,7 +37,7 @@ const name = "kyverno"
 
 func owns(object *source.Node) bool {
 	group := object.Ref().Group
-	return group == policy.ClassicGroup || group == policy.CELGroup || isConfig(object) || registry.IsImage(object)
+	return group == policy.ClassicGroup || group == policy.CELGroup || isConfig(object) || images.IsStandIn(object)
 }
 
 func isConfig(object *source.Node) bool {

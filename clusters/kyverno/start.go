@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
+	"net/http"
 	"regexp"
 	"slices"
 	"sync"
@@ -35,9 +36,9 @@ type running struct {
 	version versionLog
 	// admission is always there, and background once a suite has generated something.
 	admission, background *envtest.Process
-	// profilePort is where the admission controller lists its goroutines.
-	profilePort int
-	stockConfig *source.Node
+	// profilePort is where the admission controller lists its goroutines, and metricsPort its metrics.
+	profilePort, metricsPort int
+	stockConfig              *source.Node
 
 	installation
 	canaries
@@ -68,50 +69,50 @@ func (k *running) installStock(ctx context.Context) error {
 }
 
 func (k *running) listen(context.Context) (err error) {
-	if k.tap, err = newTap(); err != nil {
+	if k.tap, err = newTap(k.Server); err != nil {
 		return err
 	}
 	k.Server.AfterStop(k.tap.close)
-	folder, err := k.Server.Folder("gateway")
-	if err != nil {
-		return err
-	}
-	if k.gateway, err = registry.Open(folder, k.Egress); err != nil {
+	if k.gateway, err = registry.Open(k.Server, k.Egress); err != nil {
 		return err
 	}
 	k.Server.AfterStop(k.gateway.Close)
-	k.profilePort, err = envtest.FreePort()
+	if k.metricsPort, err = k.Server.Port(); err != nil {
+		return err
+	}
+	k.profilePort, err = k.Server.Port()
 	return err
 }
 
-func (k *running) launch(context.Context) (err error) {
-	k.admission, err = k.run(components.KyvernoAdmission, "kyverno-admission-controller", &k.version,
+func (k *running) launch(ctx context.Context) (err error) {
+	k.admission, err = k.run(ctx, components.KyvernoAdmission, "kyverno-admission-controller", &k.version,
 		fmt.Sprint("--serverIP=", k.tap.listener.Addr()), "--webhookServerHost=127.0.0.1", fmt.Sprint("--webhookServerPort=", k.tap.enginePort),
 		"--caSecretName="+caSecret, "--tlsSecretName="+pairSecret, "--tlsKeyAlgorithm=ECDSA",
 		"--backgroundServiceAccountName="+account(backgroundController), "--reportsServiceAccountName="+account(reportsController),
 		"--controllerRuntimeMetricsAddress=0", "--generateValidatingAdmissionPolicy=false", "--imageVerifyCacheEnabled=false",
-		"--profile", "--profileAddress=127.0.0.1", fmt.Sprint("--profilePort=", k.profilePort))
+		"--profile", "--profileAddress=127.0.0.1", fmt.Sprint("--profilePort=", k.profilePort),
+		"--disableMetrics=false", fmt.Sprint("--metricsPort=", k.metricsPort))
 	return err
 }
 
 func account(controller string) string { return "system:serviceaccount:" + name + ":" + controller }
 
 // run starts a controller as its own service account, so that it has the rights that it has on a cluster.
-func (k *running) run(program, controller string, log io.Writer, args ...string) (*envtest.Process, error) {
+func (k *running) run(ctx context.Context, program, controller string, log io.Writer, args ...string) (*envtest.Process, error) {
 	kubeconfig, err := k.Server.KubeconfigFor(account(controller), "system:serviceaccounts", "system:serviceaccounts:"+name)
 	if err != nil {
 		return nil, err
 	}
-	args = append(args, "--kubeconfig="+kubeconfig, "--disableLogColor", "--autoMemLimitEnabled=false",
+	args = append([]string{"--kubeconfig=" + kubeconfig, "--disableLogColor", "--autoMemLimitEnabled=false",
 		// Even with metrics off it listens, and by default on every interface.
 		"--disableMetrics", "--metricsHost=127.0.0.1", "--metricsPort=0",
 		"--clientRateLimitQPS=1000", "--clientRateLimitBurst=1000", "--omitEvents=PolicyApplied,PolicySkipped,PolicyViolation,PolicyError",
 		"--enablePolicyException", "--exceptionNamespace=*", "--enableConfigMapCaching=false",
 		// The gateway does the blocking. With a list, Kyverno would first tell a name server of each host.
-		"--httpBlocklist=")
+		"--httpBlocklist="}, args...)
 	env := append(k.gateway.Environment(), "KYVERNO_NAMESPACE="+name, "INIT_CONFIG="+name, "METRICS_CONFIG=kyverno-metrics",
 		"KYVERNO_SERVICEACCOUNT_NAME="+controller, "KYVERNO_DEPLOYMENT="+controller, "KYVERNO_POD_NAME="+controller)
-	return k.Server.Run(k.Programs.Path(program), args, env, log)
+	return k.Server.Run(ctx, k.Programs.Path(program), args, env, log)
 }
 
 // connect lends the tap the certificate that Kyverno makes, and waits for the first answer.
@@ -169,6 +170,11 @@ func (k *running) Component() proof.Component {
 }
 
 func (k *running) Ping(ctx context.Context) error { return k.tap.ping(ctx) }
+
+func (k *running) Metrics(ctx context.Context) ([]byte, error) {
+	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+	return fetch(ctx, client, http.MethodGet, fmt.Sprintf("http://127.0.0.1:%d/metrics", k.metricsPort), nil)
+}
 
 func (k *running) Kill() {
 	k.admission.Kill()

@@ -52,13 +52,13 @@ type tap struct {
 	handiwork
 }
 
-func newTap() (t *tap, err error) {
+func newTap(venue envtest.Venue) (t *tap, err error) {
 	t = &tap{reports: map[string][][]entry{}}
 	t.server = &http.Server{Handler: t, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
-	if t.enginePort, err = envtest.FreePort(); err != nil {
+	if t.enginePort, err = venue.Port(); err != nil {
 		return nil, err
 	}
-	t.listener, err = net.Listen("tcp", "127.0.0.1:0")
+	t.listener, err = venue.Listen()
 	return t, err
 }
 

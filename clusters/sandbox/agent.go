@@ -44,7 +44,7 @@ func launchAgent(n *node, server *envtest.Server, programs components.Installed)
 		return new(net.Dialer).DialContext(ctx, "unix", n.path(cilium.Socket))
 	})}
 	address, err := url.Parse(server.Config.Host)
-	if err := errors.Join(err, os.WriteFile(n.path("/run/kubeconfig"), server.Kubeconfig, 0o600)); err != nil {
+	if err := errors.Join(err, os.WriteFile(n.path("/run/kubeconfig"), server.AdminKubeconfig, 0o600)); err != nil {
 		return nil, err
 	}
 	args := append([]string{clang(), programs.Path(components.CiliumBPF), programs.Path(components.CiliumAgent)}, agentFlags...)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/client-go/util/retry"
+
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,7 +15,8 @@ import (
 
 // watchRBAC grants a new user a new verb through each of the four kinds.
 func (w *World) watchRBAC(ctx context.Context) (func() error, error) {
-	if err := w.aggregate(ctx); err != nil {
+	// On a whole cluster the controller is at it too.
+	if err := retry.RetryOnConflict(retry.DefaultBackoff, func() error { return w.aggregate(ctx) }); err != nil {
 		return nil, err
 	}
 	var waits []func() error

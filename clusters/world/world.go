@@ -141,6 +141,14 @@ func (w *World) fill(ctx context.Context, r rank, want []*source.Node) error {
 	return w.settle(ctx, r)
 }
 
+// Retain removes all but what the next ground has just so, and no default of an earlier suite can have changed.
+func (w *World) Retain(ctx context.Context, ground []*source.Node) error {
+	return w.Become(ctx, slices.DeleteFunc(slices.Clone(ground), func(object *source.Node) bool {
+		h := w.find(object.Ref().Placed())
+		return rankOf(object) > defaults || h == nil || !h.object.Equal(object) || object.Is("", "LimitRange")
+	}))
+}
+
 // HoldsOnly reports whether the server holds exactly these objects, apart from
 // admission policies. A suite with the same ground can then go on from there and save a reload.
 func (w *World) HoldsOnly(ground []*source.Node) bool {

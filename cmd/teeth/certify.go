@@ -52,12 +52,12 @@ func certifyCommand() *cobra.Command {
 			}
 			return terminal.WriteIntent(cmd.OutOrStdout(), intent)
 		}
-		if err := begin(plan, *out); err != nil {
+		if err := out.begin(plan.Pending()); err != nil {
 			return err
 		}
 		evidence := certification.Run(cmd.Context())
 		progress.Clear()
-		return report(cmd, evidence, *out)
+		return out.end(evidence)
 	}
 	return cmd
 }

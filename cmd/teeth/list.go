@@ -2,16 +2,19 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/proof-of-teeth/teeth/reports"
+	"github.com/proof-of-teeth/teeth/reports/formats"
 	"github.com/proof-of-teeth/teeth/reports/terminal"
 	"github.com/proof-of-teeth/teeth/suites"
 )
 
 func listCommand() *cobra.Command {
-	return &cobra.Command{
+	var markdown bool
+	cmd := &cobra.Command{
 		Use:   "list [PATH]...",
 		Short: "List the built-in suites, or those in the given paths",
 		RunE: func(cmd *cobra.Command, targets []string) error {
@@ -22,9 +25,17 @@ func listCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return terminal.WriteSuites(cmd.OutOrStdout(), plan.Outlines())
+			if !markdown {
+				return terminal.WriteSuites(cmd.OutOrStdout(), plan.Outlines())
+			}
+			for _, outline := range plan.Outlines() {
+				err = errors.Join(err, formats.WriteSuitePage(cmd.OutOrStdout(), outline))
+			}
+			return err
 		},
 	}
+	cmd.Flags().BoolVar(&markdown, "markdown", false, "print a page for each suite, with its rules")
+	return cmd
 }
 
 func mutantsCommand() *cobra.Command {

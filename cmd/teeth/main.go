@@ -16,6 +16,7 @@ import (
 
 	"github.com/proof-of-teeth/teeth/reports"
 	"github.com/proof-of-teeth/teeth/reports/terminal"
+	"github.com/proof-of-teeth/teeth/suites"
 )
 
 const exitBadInput = 2
@@ -42,19 +43,25 @@ func run() int {
 		Use:           "teeth",
 		Short:         "Prove that Kubernetes policies bite",
 		Long:          "teeth judges a table of cases on a real, disposable cluster, then removes and\nweakens each rule and demands that a verdict flips.",
+		Version:       suites.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\n  `%s --help` lists the flags", err, cmd.CommandPath())
 	})
-	root.AddCommand(initCommand(), runCommand(), certifyCommand(), probeImageCommand(), suggestCommand(), importCommand(), listCommand(), mutantsCommand(), doctorCommand(), schemaCommand())
+	root.AddCommand(initCommand(), runCommand(), checkCommand(), certifyCommand(), probeImageCommand(), suggestCommand(), importCommand(), exportCommand(),
+		listCommand(), mutantsCommand(), reportCommand(), mergeCommand(), diffCommand(), verifyCommand(), doctorCommand(), schemaCommand(), versionCommand())
+
 	err := root.ExecuteContext(ctx)
 	if result := new(ended); errors.As(err, result) {
 		return exitCodes[reports.Result(*result)]
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, terminal.Plain(err.Error()))
+		_ = show(os.Stderr, func() error {
+			_, err := fmt.Fprintln(os.Stderr, terminal.Plain(err.Error()))
+			return err
+		})
 		return exitBadInput
 	}
 	return 0

@@ -2,9 +2,11 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
+	"strconv"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
@@ -30,6 +32,7 @@ Exit codes: 0 pass, 1 a case failed, 2 the command or a file is wrong,
 	out := s.addResultFlags(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&s.Isolate, "isolate", false, "try each mutant alone and unaltered, on one server")
+	flags.StringVar(&s.Shard, "shard", "", "do the Kth of N equal parts of the work, as `K/N`; index/N takes K from an Indexed Job")
 	keep := flags.Bool("keep", false, "leave a kind cluster running, and print how to get in")
 	watch := flags.Bool("watch", false, "keep the servers, and run again whenever a file changes")
 
@@ -43,33 +46,32 @@ Exit codes: 0 pass, 1 a case failed, 2 the command or a file is wrong,
 					"kept", shellescape.Quote(kubeconfig), name, "to remove")
 			}
 		}
+		if count, indexed := strings.CutPrefix(s.Shard, "index/"); indexed {
+			index, err := strconv.Atoi(os.Getenv("JOB_COMPLETION_INDEX"))
+			if err != nil {
+				return errors.New("--shard index/N needs JOB_COMPLETION_INDEX\n  run it in a Job with `completionMode: Indexed`, or give K/N")
+			}
+			s.Shard = fmt.Sprint(index+1, "/", count)
+		}
 		plan, err := s.load(targets)
 		if err != nil {
 			return err
 		}
-		if err := begin(plan, *out); err != nil {
+		if err := out.begin(plan.Pending()); err != nil {
 			return err
 		}
 		if *watch {
-			return keepRunning(cmd, plan, progress, *out)
+			return keepRunning(cmd, plan, progress, out)
 		}
 		evidence := plan.Run(cmd.Context())
 		progress.Clear()
-		return report(cmd, evidence, *out)
+		return out.end(evidence)
 	}
 	return cmd
 }
 
-// begin takes an earlier run's evidence away.
-func begin(plan *suites.Plan, out string) error {
-	if err := plan.Pending().Write(out); err != nil {
-		return fmt.Errorf("cannot write the evidence: %w\n  name a folder that can be written with --out", err)
-	}
-	return nil
-}
-
 // keepRunning ends with the result of the last run.
-func keepRunning(cmd *cobra.Command, plan *suites.Plan, progress *terminal.Progress, out string) error {
+func keepRunning(cmd *cobra.Command, plan *suites.Plan, progress *terminal.Progress, out *output) error {
 	pending := plan.Pending()
 	var last error = ended(reports.Incomplete)
 	plan.Watch(cmd.Context(), func(evidence *reports.Evidence, err error) {
@@ -77,26 +79,13 @@ func keepRunning(cmd *cobra.Command, plan *suites.Plan, progress *terminal.Progr
 		if err == nil && evidence.Result == reports.Pass && evidence.Mutants != pending.Mutants {
 			_, _ = fmt.Fprintf(cmd.OutOrStdout(), "%-10s all pass after %.1f s; trying mutants\n", "cases", evidence.Volatile.Seconds)
 		} else if err == nil {
-			last = report(cmd, evidence, out)
+			last = out.end(evidence)
 			return
 		} else {
 			_, _ = fmt.Fprintln(cmd.ErrOrStderr(), terminal.Plain(err.Error()))
 		}
 		// What is on the disk must not outlive the files that it was for.
-		last = cmp.Or(pending.Write(out), error(ended(reports.Incomplete)))
+		last = cmp.Or(out.begin(pending), error(ended(reports.Incomplete)))
 	})
 	return last
-}
-
-// report writes the evidence and shows it. A pass that cannot be written down is none.
-func report(cmd *cobra.Command, evidence *reports.Evidence, out string) error {
-	failure := evidence.Write(out)
-	if failure != nil {
-		evidence.Result = reports.Worst(evidence.Result, reports.Incomplete)
-		evidence.Reason = fmt.Sprintf("cannot write the evidence: %v", failure)
-	}
-	if err := terminal.Write(cmd.OutOrStdout(), evidence); err == nil && failure == nil {
-		_, _ = fmt.Fprintf(cmd.OutOrStdout(), "%-10s %s\n", "evidence", filepath.Join(out, reports.EvidenceFile))
-	}
-	return ended(evidence.Result)
 }

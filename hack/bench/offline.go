@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"time"
+
+	"github.com/proof-of-teeth/teeth/clusters/components"
 )
 
 // offlineFiles is the least that `kyverno test` can be asked: one policy of one rule, and one object.
@@ -32,10 +34,14 @@ func offline(ctx context.Context, dir string) error {
 			return err
 		}
 	}
+	tester, err := get(ctx, components.KyvernoCLI())
+	if err != nil {
+		return err
+	}
 	const processes = 10
 	started := time.Now()
 	for range processes {
-		if said, err := exec.CommandContext(ctx, "kubectl-kyverno", "test", dir).CombinedOutput(); err != nil {
+		if said, err := exec.CommandContext(ctx, tester.Path(components.KyvernoTester), "test", dir).CombinedOutput(); err != nil {
 			return fmt.Errorf("kyverno test: %w\n%s", err, said)
 		}
 	}

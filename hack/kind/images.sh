@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Assembles a kind node image from Debian, conda-forge and pinned Go modules, for places with no registry.
-# The images of the control plane and of Cilium are inside it. It needs root, mmdebstrap, micromamba and jq, and no Docker.
-#   hack/kind/images.sh FOLDER    writes FOLDER/node.tar, and FOLDER/kind.yaml for TEETH_KIND
+# The images of the control plane and of Cilium are inside it, and those of the engines lie beside it. It needs root, mmdebstrap, micromamba and jq, and no Docker.
+#   hack/kind/images.sh FOLDER    writes the archives into FOLDER, and FOLDER/kind.yaml for TEETH_KIND
 set -euo pipefail
 mkdir -p "$1"
 out=$(cd "$1" && pwd)
@@ -12,7 +12,7 @@ pinned() { sed -n "s|.*$2 v\([^ ]*\).*|\1|p" "$pins/$1.mod" | head -n 1; }
 etcd=$(pinned etcd go.etcd.io/etcd/server/v3) coredns=$(pinned coredns github.com/coredns/coredns) cilium=$(pinned cilium github.com/cilium/cilium)
 go mod download sigs.k8s.io/kind
 kind=$(go list -m -f '{{.Dir}}' sigs.k8s.io/kind)
-node=teeth.invalid/node:v$kubernetes-$({ basename "$kind" && cat "$here"/{images.sh,entrypoint.sh} "$pins"/{etcd,coredns,cilium}.mod; } | sha256sum | cut -c1-12)
+node=teeth.invalid/node:v$kubernetes-$({ basename "$kind" && cat "$here"/{images.sh,entrypoint.sh} "$pins"/{etcd,coredns,cilium,kyverno,gatekeeper}.mod; } | sha256sum | cut -c1-12)
 if grep -qsF "$node" "$out/kind.yaml"; then exit 0; fi
 
 work=$(mktemp -d)
@@ -79,6 +79,18 @@ rm -r cilium/var/lib/cilium/bpf/tests
 install "$source"/plugins/cilium-cni/*.sh "$source/images/cilium/init-container.sh" cilium
 image pods/cilium.tar "teeth.invalid/cilium:v$cilium" '{}' base cilium
 
+step the engines
+# engine PROGRAM PIN PACKAGE [FLAG]...
+engine() {
+	build "$2" "$3" "$1/$1" "${@:4}"
+	image "$out/$1.tar" "teeth.invalid/$1:1" "{\"Entrypoint\": [\"/$1\"]}" "$1"
+	engines+="  $1: {image: \"teeth.invalid/$1:1\", archive: $1.tar}"$'\n'
+}
+engines=
+for program in kyverno background-controller reports-controller; do engine $program kyverno github.com/kyverno/kyverno/cmd/$program; done
+module=github.com/open-policy-agent/gatekeeper/v3
+engine gatekeeper gatekeeper $module -ldflags "-s -w -X $module/pkg/version.Version=v$(pinned gatekeeper $module)"
+
 step the node
 cp -R --no-preserve=mode "$kind/images/base/files/." node
 chmod +x node/usr/local/bin/* node/kind/bin/*
@@ -108,6 +120,8 @@ image "$out/node.tar" "$node" '{"Entrypoint": ["/usr/local/bin/confined", "/usr/
 cat >"$out/kind.yaml" <<SETTINGS
 image: $node
 archive: node.tar
+engines:
+${engines%?}
 kubeadm:
   - kind: ClusterConfiguration
     dns: {imageTag: v$coredns}

@@ -47,8 +47,10 @@ const (
 
 // Case is what all kinds of case have in common.
 type Case struct {
-	Name   string
-	Tags   []string
+	Name string
+	Tags []string
+	// Proves lists the ids of the rules that it is evidence for.
+	Proves []string
 	Expect Verdict
 	At     source.Position
 }

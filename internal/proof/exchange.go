@@ -96,3 +96,17 @@ type Finding struct {
 	// UnderTest is false for a policy from `setup`, whose findings meet no expectation.
 	UnderTest bool `json:"underTest"`
 }
+
+// Reading is how one of an engine's metrics moved while a request was repeated.
+type Reading struct {
+	Metric   string      `json:"metric"`
+	Requests int         `json:"requests"`
+	Volatile *ReadingRun `json:"volatile"`
+}
+
+// ReadingRun is the part of a reading that differs from run to run.
+type ReadingRun struct {
+	// Counted is by how much the count rose, and Above how many of those were past the case's bound.
+	Counted float64 `json:"counted"`
+	Above   float64 `json:"above,omitempty"`
+}

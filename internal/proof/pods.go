@@ -15,7 +15,9 @@ const (
 type Answers struct {
 	Question string `json:"question"`
 	// Given holds each answer once, in order.
-	Given    []string    `json:"given"`
+	Given []string `json:"given"`
+	// Unaided means that the kubelet found the change in its own time.
+	Unaided  bool        `json:"unaided,omitempty"`
 	Volatile *AnswersRun `json:"volatile"`
 }
 

@@ -8,4 +8,5 @@ type Record struct {
 	Traces      *Traces      `json:"traces,omitempty"`
 	Answers     *Answers     `json:"answers,omitempty"`
 	Comparisons []Comparison `json:"comparisons,omitempty"`
+	Readings    []Reading    `json:"readings,omitempty"`
 }

@@ -12,9 +12,12 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxNodes bounds a document with its aliases expanded. The largest CRDs in
+// maxNodes bounds a file with its aliases expanded. The largest CRDs in
 // use have about a tenth of this.
 const maxNodes = 2_000_000
+
+// maxDepth bounds nesting. The deepest CRDs in use have about a tenth of this.
+const maxDepth = 500
 
 const yamlCure = "fix the YAML at or just above this line: indent with spaces, close every quote and bracket, " +
 	"and quote text that holds `: ` or starts with a symbol"
@@ -24,7 +27,7 @@ func (f *File) Parse(values Values) ([]*Node, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(maskReferences(f.text)))
 	p := parser{file: f, values: values, scanner: newScanner(f.text), anchored: map[*yaml.Node]*Node{}}
 	var roots []*Node
-	for {
+	for nodes := 0; ; {
 		var document yaml.Node
 		err := decoder.Decode(&document)
 		if errors.Is(err, io.EOF) {
@@ -37,6 +40,9 @@ func (f *File) Parse(values Values) ([]*Node, error) {
 		root, err := p.convert(document.Content[0])
 		if err != nil {
 			return nil, err
+		}
+		if nodes += root.size; nodes > maxNodes {
+			return nil, root.Errorf("split the file, or use fewer aliases", "this file has more than %d nodes once its aliases are expanded", maxNodes)
 		}
 		if !root.IsNull() {
 			concealSecrets(root)
@@ -80,11 +86,16 @@ type parser struct {
 	values   Values
 	scanner  scanner
 	anchored map[*yaml.Node]*Node
+	depth    int
 }
 
 func (p *parser) convert(y *yaml.Node) (*Node, error) {
 	n := &Node{file: p.file, line: y.Line, flow: y.Style&yaml.FlowStyle != 0, verbatim: true, size: 1}
 	n.span.start = p.scanner.offset(y.Line, y.Column)
+	if p.depth++; p.depth > maxDepth {
+		return nil, n.Errorf("flatten it", "this value is nested more than %d deep", maxDepth)
+	}
+	defer func() { p.depth-- }()
 	var err error
 	switch y.Kind {
 	case yaml.AliasNode:

@@ -18,3 +18,10 @@ func (n *Node) PlacedAt(at *Node) *Node {
 	}
 	return placed
 }
+
+// Argument is a word of the command line, as a node whose errors name it.
+func Argument(text string) *Node {
+	n := FromValue(text)
+	n.file = &File{Name: text, Shown: text}
+	return n
+}

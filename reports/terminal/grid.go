@@ -2,36 +2,20 @@ package terminal
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/proof-of-teeth/teeth/internal/proof"
+	"github.com/proof-of-teeth/teeth/reports/internal/grid"
 )
 
-// grid draws a reachability table, with a row for each target and a numbered column for each source.
-func grid(probes []proof.Probe) string {
-	var sources, targets []string
-	cells := map[[2]string]string{}
-	for _, p := range probes {
-		if !p.Grid {
-			continue
-		}
-		if !slices.Contains(sources, p.From) {
-			sources = append(sources, p.From)
-		}
-		if !slices.Contains(targets, p.Target()) {
-			targets = append(targets, p.Target())
-		}
-		// Of a Service's backends, one that is wrong decides the cell.
-		if at := [2]string{p.From, p.Target()}; cells[at] == "" || p.Observed != p.Expected {
-			cells[at] = cell(p)
-		}
-	}
-	if len(cells) == 0 {
+// drawGrid draws a reachability table, with a row for each target and a numbered column for each source.
+func drawGrid(probes []proof.Probe) string {
+	g := grid.Of(probes)
+	if g == nil {
 		return ""
 	}
-	slices.Sort(targets)
+	sources := g.Sources
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	row := func(head string, cell func(i int) string) {
@@ -41,8 +25,8 @@ func grid(probes []proof.Probe) string {
 		_, _ = fmt.Fprintln(table, head)
 	}
 	row(`to \ from`, func(i int) string { return fmt.Sprint(i + 1) })
-	for _, target := range targets {
-		row(target, func(i int) string { return cells[[2]string{sources[i], target}] })
+	for _, target := range g.Targets {
+		row(target, func(i int) string { return cell(g.Cell(sources[i], target)) })
 	}
 	_ = table.Flush()
 	for i, source := range sources {
@@ -51,7 +35,10 @@ func grid(probes []proof.Probe) string {
 	return text.String() + "o connected, . blocked, ? unknown, ! not as expected"
 }
 
-func cell(p proof.Probe) string {
+func cell(p *proof.Probe) string {
+	if p == nil {
+		return ""
+	}
 	mark, known := map[proof.Verdict]string{proof.Connected: "o", proof.Blocked: "."}[p.Observed]
 	switch {
 	case !known:

@@ -4,13 +4,14 @@ package terminal
 import (
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/reports"
+	"github.com/proof-of-teeth/teeth/reports/compare"
+	"github.com/proof-of-teeth/teeth/reports/internal/attention"
 )
 
 const (
@@ -24,15 +25,17 @@ func Write(w io.Writer, e *reports.Evidence) error {
 	var p page
 	for i := range e.Suites {
 		s := &e.Suites[i]
-		p.suite, p.name = s, s.Name
-		if slices.ContainsFunc(e.Suites, func(other reports.Suite) bool { return other.Name == s.Name && other.Kubernetes != s.Kubernetes }) {
-			p.name += " " + s.Kubernetes
-		}
+		p.suite, p.name = s, s.Title()
 		p.cases()
 		p.mutants()
-		if e.MinScore != nil && s.Score != nil && *s.Score < *e.MinScore {
+		p.rules()
+		if e.BelowMinScore(s) {
 			p.item("toothless", reports.Position{}, fmt.Sprintf("the score is %v%%, below the %v%% that --min-score asks for", *s.Score, *e.MinScore))
 		}
+	}
+	for _, d := range compare.Versions(e) {
+		p.suite, p.name = d.Suite, d.Suite.Name
+		p.item("differs", d.Position, d.Name, strings.Join(d.Fates, "; "))
 	}
 	p.concerns(e.Live)
 	if e.Reason != "" {
@@ -66,9 +69,7 @@ func (p *page) place(at reports.Position) string {
 	if at.File == "" {
 		return ""
 	}
-	if !path.IsAbs(at.File) {
-		at.File = path.Join(p.suite.Volatile.Folder, at.File)
-	}
+	at.File = p.suite.Locate(at.File)
 	return at.String() + "  "
 }
 
@@ -86,8 +87,14 @@ func (p *page) cases() {
 		alike := func(other reports.Case) bool {
 			return c.Status != proof.Failed && other.Status == c.Status && other.Detail == c.Detail
 		}
-		if table := grid(c.Probes); c.Status == proof.Passed && table != "" {
+		if table := drawGrid(c.Probes); c.Status == proof.Passed && table != "" {
 			p.item(string(c.Status), c.Position, c.Name, table)
+		}
+		if c.Status == proof.Passed && c.Detail != "" {
+			p.item(string(c.Observed), c.Position, c.Name, c.Detail)
+		}
+		if c.Status == proof.Passed && c.Answers != nil && c.Answers.Unaided {
+			p.item(string(c.Status), c.Position, fmt.Sprintf("%s, after %.0f s", c.Name, c.Answers.Volatile.SecondsToArrive))
 		}
 		if c.Status == proof.Passed || slices.ContainsFunc(all[:i], alike) {
 			continue
@@ -99,7 +106,7 @@ func (p *page) cases() {
 		for _, cause := range c.Causes {
 			lines = append(lines, p.place(cause.Position)+cause.Text)
 		}
-		p.item(string(c.Status), c.Position, append(lines, c.Diff, grid(c.Probes))...)
+		p.item(string(c.Status), c.Position, append(lines, c.Diff, drawGrid(c.Probes))...)
 	}
 }
 
@@ -143,32 +150,11 @@ func (p *page) survivor(m reports.Mutant) {
 }
 
 func (p *page) summary(e *reports.Evidence) {
-	cases, mutants := map[proof.CaseStatus]int{}, map[proof.MutantStatus]int{}
-	for _, s := range e.Suites {
-		for _, c := range s.Cases {
-			cases[c.Status]++
-		}
-		for _, m := range s.Mutants {
-			mutants[m.Status]++
-		}
+	cases, mutants := attention.Tally(e.Suites...)
+	fmt.Fprintf(p, "%-10s %s; cases: %s; mutants: %s; %.1f s\n", e.Result, plural(len(e.Suites), "suite"), cases, mutants, e.Volatile.Seconds)
+	if e.Shard != nil {
+		fmt.Fprintf(p, "%-10s %d of %d; `teeth merge` gives the result of the whole run\n", "shard", e.Shard.Index, e.Shard.Count)
 	}
-	fmt.Fprintf(p, "%-10s %s; cases: %s; mutants: %s; %.1f s\n", e.Result, plural(len(e.Suites), "suite"),
-		tally(cases, proof.Passed, proof.Failed, proof.Skipped, proof.CaseError),
-		tally(mutants, proof.Caught, proof.Survived, proof.Redundant, proof.Ignored, proof.Unviable, proof.MutantError),
-		e.Volatile.Seconds)
-}
-
-func tally[S ~string](counts map[S]int, order ...S) string {
-	var parts []string
-	for _, status := range order {
-		if counts[status] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[status], status))
-		}
-	}
-	if len(parts) == 0 {
-		return "none run"
-	}
-	return strings.Join(parts, ", ")
 }
 
 func count[T any](items []T, matches func(T) bool) (n int) {

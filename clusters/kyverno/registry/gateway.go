@@ -3,7 +3,6 @@
 package registry
 
 import (
-	"crypto/ecdsa"
 	"crypto/tls"
 	"errors"
 	"io"
@@ -19,6 +18,9 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/proof-of-teeth/teeth/clusters/envtest"
+	"github.com/proof-of-teeth/teeth/clusters/images"
 )
 
 // Gateway is the proxy. Go's clients go round it only for loopback.
@@ -31,21 +33,25 @@ type Gateway struct {
 	egress        bool
 
 	mu      sync.Mutex
-	hosts   map[string]http.Handler
-	keys    map[string]*ecdsa.PrivateKey
+	hosts   images.StandIns
+	keys    images.Keys
 	refused []string
 }
 
 // Open starts a gateway on loopback. With egress it hands on what it does not serve itself.
-func Open(folder string, egress bool) (g *Gateway, err error) {
-	g = &Gateway{egress: egress, keys: map[string]*ecdsa.PrivateKey{}, trustFile: filepath.Join(folder, "authority.pem")}
+func Open(venue envtest.Venue, egress bool) (*Gateway, error) {
+	folder, err := venue.Folder("gateway")
+	if err != nil {
+		return nil, err
+	}
+	g := &Gateway{egress: egress, keys: images.Keys{}, trustFile: filepath.Join(folder, "authority.pem")}
 	if g.authority, err = newAuthority(); err != nil {
 		return nil, err
 	}
 	if err := os.WriteFile(g.trustFile, g.authority.pem(), 0o600); err != nil {
 		return nil, err
 	}
-	if g.plain, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+	if g.plain, err = venue.Listen(); err != nil {
 		return nil, err
 	}
 	if g.secure, err = tls.Listen("tcp", "127.0.0.1:0", &tls.Config{GetCertificate: g.authority.issue}); err != nil {
@@ -83,16 +89,16 @@ func (g *Gateway) Refused() []string {
 func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) {
 	host := strings.TrimSuffix(r.Host, ":443")
 	g.mu.Lock()
-	images := g.hosts[host]
-	if images == nil && !g.egress {
+	stocked := g.hosts[host]
+	if stocked == nil && !g.egress {
 		g.refused = append(g.refused, host)
 	}
 	g.mu.Unlock()
 	switch tunnel := r.Method == http.MethodConnect; {
-	case images != nil && tunnel:
+	case stocked != nil && tunnel:
 		connect(w, r, g.secure.Addr().String())
-	case images != nil:
-		images.ServeHTTP(w, r)
+	case stocked != nil:
+		stocked.ServeHTTP(w, r)
 	case !g.egress:
 		http.Error(w, "teeth lets nothing leave this machine", http.StatusForbidden)
 	case tunnel:
