@@ -45,7 +45,7 @@ func Examine(ctx context.Context, store components.Store) []Check {
 			continue
 		}
 		detail := fmt.Sprintf("%s on first use, or now with `teeth doctor --install %s`", store.Source(c), c.Key)
-		if !errors.Is(components.ErrMissing, err) {
+		if damaged := errors.Unwrap(err) != nil; damaged || !errors.Is(err, components.ErrMissing) {
 			detail = fmt.Sprintf("%v; %s", err, detail)
 		}
 		checks = append(checks, Check{Missing, c.String(), detail})

@@ -20,13 +20,13 @@ import (
 )
 
 // rule is a policy for ConfigMaps, and its binding.
-func rule(name, expression, more string) []*source.Node {
+func rule(name, expression string) []*source.Node {
 	head := "apiVersion: admissionregistration.k8s.io/v1, metadata: {name: " + name + "}, kind: ValidatingAdmissionPolicy"
 	return []*source.Node{
 		world.Object(`{%s, spec: {validations: [{expression: %q}], paramKind: {apiVersion: v1, kind: ConfigMap},
 			matchConstraints: {resourceRules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps]}]}}}`, head, expression),
 		world.Object(`{%sBinding, spec: {policyName: %s, validationActions: [Deny], paramRef: {name: limits, namespace: platform, parameterNotFoundAction: Deny},
-			matchResources: {namespaceSelector: {matchLabels: {tier: prod}}, %s}}}`, head, name, more),
+			matchResources: {namespaceSelector: {matchLabels: {tier: prod}}}}}`, head, name),
 	}
 }
 
@@ -40,7 +40,7 @@ var _ = Describe("certifying a live cluster", Ordered, ContinueOnFailure, func()
 		world.Object(`{apiVersion: v1, kind: ConfigMap, metadata: {name: limits, namespace: platform}, data: {forbidden: red}}`),
 		world.Object(`{apiVersion: v1, kind: ConfigMap, metadata: {name: legacy, namespace: shop}, data: {colour: red}}`),
 	}
-	theirs := rule("their-own-name", "object.?data.?colour.orValue('') != params.data.forbidden", "")
+	theirs := rule("their-own-name", "object.?data.?colour.orValue('') != params.data.forbidden")
 	has := func(objects ...[]*source.Node) {
 		Expect(server.World.Become(ctx, world.Surround(slices.Concat(append(objects, ground)...), nil))).To(Succeed())
 	}
@@ -72,7 +72,7 @@ var _ = Describe("certifying a live cluster", Ordered, ContinueOnFailure, func()
 	})
 
 	It("passes by the cluster's own policies, and mutates only those that decided, on a twin", func() {
-		has(theirs, rule("unrelated", "object.metadata.name != 'other'", ""), rule("gone", "true", "")[1:])
+		has(theirs, rule("unrelated", "object.metadata.name != 'other'"), rule("gone", "true")[1:])
 		e := against(target, reports.RuleMutants).Run(ctx)
 		Expect(troubles(e.Suites[0])).To(BeEmpty())
 		Expect(e.Result).To(Equal(reports.Pass), e.Reason)
@@ -113,7 +113,7 @@ var _ = Describe("certifying a live cluster", Ordered, ContinueOnFailure, func()
 	})
 
 	It("counts no denial where the same object without the offence is refused too", func() {
-		owners := rule("owners", "has(object.metadata.labels)", "")
+		owners := rule("owners", "has(object.metadata.labels)")
 		has(owners)
 		s := against(target, reports.NoMutants).Run(ctx).Suites[0]
 		Expect(s.Cases).To(HaveEach(And(HaveField("Status", proof.CaseError), HaveField("Detail", And(ContainSubstring("'owners'"), ContainSubstring("--base"))))))

@@ -172,7 +172,7 @@ func TestKustomizedRulesKeepTheirLines(t *testing.T) {
 	})
 	places := map[string]string{}
 	for _, m := range plan.Outlines()[0].Mutants {
-		places[m.Path] = m.Position.String()
+		places[m.Path] = m.String()
 	}
 	if places["spec.validations[0]"] != "k/policy.yaml:10" || places["spec.validations[1]"] != "k/more.yaml:5" {
 		t.Errorf("the validations are placed at %v", places)

@@ -30,8 +30,9 @@ func (p *part) mutants(depth reports.Depth) []mutants.Mutant {
 		return nil
 	case reports.RuleMutants:
 		return p.rules
+	default:
+		return slices.Concat(p.rules, p.fine())
 	}
-	return slices.Concat(p.rules, p.fine())
 }
 
 // partFor returns the suite's part for a kind and a view, which it adds if there is none.

@@ -208,7 +208,7 @@ func (m *metering) misread(rulings []ruling) string {
 
 func recordReadings(readings []reading) (all []proof.Reading) {
 	for _, r := range readings {
-		all = append(all, proof.Reading{Metric: r.gauge.String(), Requests: r.requests, Volatile: &r.ReadingRun})
+		all = append(all, proof.Reading{Metric: r.String(), Requests: r.requests, Volatile: &r.ReadingRun})
 	}
 	return all
 }

@@ -160,7 +160,7 @@ func (j *judge) Mutants(level proof.Level) []mutants.Mutant {
 }
 
 func (j *judge) Hint(m mutants.Mutant) string {
-	return fmt.Sprintf("add a `%s` case that only this objects to", subjectOf(m.Policy))
+	return fmt.Sprintf("add a case with `%s` that only this objects to", subjectOf(m.Policy))
 }
 
 func (j *judge) NotObserved() []string {

@@ -38,10 +38,23 @@ func relate(judged, all []*source.Node) (subjects []*source.Node) {
 				selects = append(selects, cases.Row("manifest", other, "pod", podOf(other)))
 			}
 		}
-		subjects = append(subjects, cases.Row("apiVersion", group+"/v1", "kind", "Subject", "metadata", cases.Row("name", "subject"),
-			"manifest", object.Redacted(), "pod", podOf(object), "selectedBy", list(selectedBy), "selects", list(selects), "bundle", list(bundle)))
+		subjects = append(subjects, withoutNulls(cases.Row("apiVersion", group+"/v1", "kind", "Subject", "metadata", cases.Row("name", "subject"),
+			"manifest", object.Redacted(), "pod", podOf(object), "selectedBy", list(selectedBy), "selects", list(selects), "bundle", list(bundle))))
 	}
 	return subjects
+}
+
+// withoutNulls drops the fields that are null, as the API server would. Charts render many.
+func withoutNulls(subject *source.Node) *source.Node {
+	var nulls []source.Path
+	subject.Walk(func(at source.Path, n *source.Node) {
+		for _, f := range n.Entries() {
+			if f.Value.IsNull() {
+				nulls = append(nulls, at.Key(f.Key.Text()))
+			}
+		}
+	})
+	return subject.Without(nulls...)
 }
 
 func list(items []*source.Node) *source.Node { return &source.Node{Shape: source.List, Items: items} }

@@ -101,13 +101,14 @@ func (c *cast) addPod(namespace string, namespaces, pods *source.Node) {
 	labels, theirs := meeting(pods), meeting(namespaces)
 	spec := map[string]any{"containers": []any{map[string]any{"name": "app", "image": "app", "ports": c.ports}}}
 	for key, value := range labels {
-		if own, ok := strings.CutPrefix(key, "io.cilium.k8s.namespace.labels."); ok {
+		switch own, ofNamespace := strings.CutPrefix(key, "io.cilium.k8s.namespace.labels."); {
+		case ofNamespace:
 			theirs[own] = value
-		} else if key == namespaceLabel {
+		case key == namespaceLabel:
 			theirs["kubernetes.io/metadata.name"] = value
-		} else if key == "io.cilium.k8s.policy.serviceaccount" {
+		case key == "io.cilium.k8s.policy.serviceaccount":
 			spec["serviceAccountName"] = value
-		} else {
+		default:
 			continue
 		}
 		delete(labels, key)

@@ -12,7 +12,7 @@ import (
 )
 
 // pins holds a go.mod and a go.sum for each module, under other names because
-// go:embed does not enter a folder that has a go.mod.
+// a folder that has a go.mod cannot be embedded.
 //
 //go:embed pins
 var pins embed.FS

@@ -31,10 +31,12 @@ var readers = map[policy.Family]func(*hearing, context.Context, *source.Node) er
 	policy.Validating:      (*hearing).readValidating,
 	policy.Mutating:        (*hearing).readMutating,
 	policy.ImageValidating: (*hearing).readImageValidating,
-	policy.Generating: func(h *hearing, _ context.Context, p *source.Node) error {
-		h.Untold = append(h.Untold, p)
-		return nil
-	},
+	policy.Generating:      (*hearing).leaveUntold,
+}
+
+func (h *hearing) leaveUntold(_ context.Context, p *source.Node) error {
+	h.Untold = append(h.Untold, p)
+	return nil
 }
 
 func (k *running) Review(ctx context.Context, request engine.Request) (engine.Report, error) {

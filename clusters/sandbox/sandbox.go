@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"slices"
 
 	"github.com/proof-of-teeth/teeth/clusters/cilium"
 	"github.com/proof-of-teeth/teeth/clusters/components"
@@ -54,7 +55,7 @@ func (s *Sandbox) start(ctx context.Context, programs components.Installed) erro
 	if err != nil {
 		return err
 	}
-	s.base = append(crds, nodeObject)
+	s.base = append(slices.Clip(crds), nodeObject)
 	if err := s.Surround(ctx, s.base); err != nil {
 		return err
 	}

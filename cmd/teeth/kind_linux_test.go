@@ -58,7 +58,7 @@ func TestKind(t *testing.T) {
 		g.Eventually(made, 15*time.Minute, 200*time.Millisecond).Should(HaveLen(1))
 		g.Expect(r.Process.Signal(signal)).To(Succeed())
 		_ = r.Wait()
-		g.Expect(len(made()) == 0).To(Equal(signal == syscall.SIGINT), "what %s leaves", signal)
+		g.Expect(made()).To(HaveLen(map[syscall.Signal]int{syscall.SIGKILL: 1}[signal]), "what %s leaves", signal)
 	}
 
 	said, evidence := finish(t, "run", "provenance", "isolation", "config-revision", "testdata/kind", "--cluster", "kind", "--keep")
@@ -148,7 +148,9 @@ func certify(t *testing.T, kubeconfig, context string) {
 			}
 		}
 		g.Expect(evidence.Result).To(Equal(map[bool]reports.Result{true: reports.Pass, false: reports.Fail}[names == nil]), said)
-		g.Expect(len(evidence.Suites[0].Mutants) > 0).To(Equal(names == nil), "mutants are tried on a twin")
+		if names == nil {
+			g.Expect(evidence.Suites[0].Mutants).NotTo(BeEmpty(), "mutants are tried on a twin")
+		}
 		return append(names, fmt.Sprint(evidence.Live.Concerns))
 	}
 

@@ -76,13 +76,14 @@ func keepRunning(cmd *cobra.Command, plan *suites.Plan, progress *terminal.Progr
 	var last error = ended(reports.Incomplete)
 	plan.Watch(cmd.Context(), func(evidence *reports.Evidence, err error) {
 		progress.Clear()
-		if err == nil && evidence.Result == reports.Pass && evidence.Mutants != pending.Mutants {
+		switch {
+		case err != nil:
+			_, _ = fmt.Fprintln(cmd.ErrOrStderr(), terminal.Plain(err.Error()))
+		case evidence.Result == reports.Pass && evidence.Mutants != pending.Mutants:
 			_, _ = fmt.Fprintf(cmd.OutOrStdout(), "%-10s all pass after %.1f s; trying mutants\n", "cases", evidence.Volatile.Seconds)
-		} else if err == nil {
+		default:
 			last = out.end(evidence)
 			return
-		} else {
-			_, _ = fmt.Fprintln(cmd.ErrOrStderr(), terminal.Plain(err.Error()))
 		}
 		// What is on the disk must not outlive the files that it was for.
 		last = cmp.Or(out.begin(pending), error(ended(reports.Incomplete)))

@@ -50,7 +50,7 @@ func (s *junitSuite) add(class, name string, items []attention.Item) {
 	for _, item := range items {
 		fault := &junitFault{Message: item.Title, Text: item.Detail}
 		if item.File != "" {
-			fault.Text = strings.TrimSpace(item.Position.String() + "\n" + item.Detail)
+			fault.Text = strings.TrimSpace(item.String() + "\n" + item.Detail)
 		}
 		switch {
 		case item.Severity == attention.Warning:

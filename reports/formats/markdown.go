@@ -34,7 +34,7 @@ func (d *document) table(heading string, head []string, rows [][]string) {
 	if len(rows) == 0 {
 		return
 	}
-	fmt.Fprintf(d, "\n### %s\n\n", plainText(heading))
+	fmt.Fprintf(&d.Builder, "\n### %s\n\n", plainText(heading))
 	for i, row := range slices.Concat([][]string{head}, rows[:min(len(rows), mostRows)]) {
 		for _, cell := range row {
 			d.WriteString("| " + plainText(cell) + " ")
@@ -44,22 +44,22 @@ func (d *document) table(heading string, head []string, rows [][]string) {
 		}
 	}
 	if len(rows) > mostRows {
-		fmt.Fprintf(d, "\nAnd %d more, which are in the evidence.\n", len(rows)-mostRows)
+		fmt.Fprintf(&d.Builder, "\nAnd %d more, which are in the evidence.\n", len(rows)-mostRows)
 	}
 }
 
 func writeMarkdown(w io.Writer, e *reports.Evidence) error {
 	var d document
 	cases, mutants := attention.Tally(e.Suites...)
-	fmt.Fprintf(&d, "## teeth: %s\n\nCases: %s. Mutants: %s.\n", plainText(string(e.Result)), cases, mutants)
+	fmt.Fprintf(&d.Builder, "## teeth: %s\n\nCases: %s. Mutants: %s.\n", plainText(string(e.Result)), cases, mutants)
 	if e.Shard != nil {
-		fmt.Fprintf(&d, "\nThis is only shard %d of %d.\n", e.Shard.Index, e.Shard.Count)
+		fmt.Fprintf(&d.Builder, "\nThis is only shard %d of %d.\n", e.Shard.Index, e.Shard.Count)
 	}
 	var items, differences, suites, gaps [][]string
 	for _, item := range attention.All(e) {
 		place := ""
 		if item.File != "" {
-			place = item.Position.String()
+			place = item.String()
 		}
 		items = append(items, []string{string(item.Severity), item.Heading(), place, item.Detail})
 	}

@@ -23,7 +23,7 @@ func WriteAdvice(w io.Writer, all []reports.Advice, written bool) error {
 				p.item("suggested", reports.Position{}, "add under `cases`:")
 			}
 			if !written {
-				fmt.Fprintf(&p, "\n  %s\n", strings.ReplaceAll(strings.TrimSpace(s.YAML), "\n", "\n  "))
+				fmt.Fprintf(&p.Builder, "\n  %s\n", strings.ReplaceAll(strings.TrimSpace(s.YAML), "\n", "\n  "))
 			}
 			for _, sabotage := range s.Flips {
 				p.item("", reports.Position{}, fmt.Sprintf("%q belongs under `flips` of sabotage %q", s.Name, sabotage))
@@ -40,7 +40,7 @@ func WriteAdvice(w io.Writer, all []reports.Advice, written bool) error {
 		p.holes(a.Holes)
 		suggested, caught, left, holes = suggested+len(a.Suggestions), caught+len(ids), left+len(a.Left), holes+len(a.Holes)
 	}
-	fmt.Fprintf(&p, "\n%s for %d of %s; %s\n", plural(suggested, "case"), caught, plural(caught+left, "survivor"), plural(holes, "possible hole"))
+	fmt.Fprintf(&p.Builder, "\n%s for %d of %s; %s\n", plural(suggested, "case"), caught, plural(caught+left, "survivor"), plural(holes, "possible hole"))
 	if suggested > 0 {
 		p.WriteString("A suggestion records what the policy does today. Check that each is what you meant.\n")
 	}

@@ -39,7 +39,7 @@ func Write(w io.Writer, e *reports.Evidence) error {
 	}
 	p.concerns(e.Live)
 	if e.Reason != "" {
-		fmt.Fprintf(&p, "%-10s %s\n", reports.Incomplete, e.Reason)
+		fmt.Fprintf(&p.Builder, "%-10s %s\n", reports.Incomplete, e.Reason)
 	}
 	if p.Len() > 0 {
 		p.WriteString("\n")
@@ -151,9 +151,9 @@ func (p *page) survivor(m reports.Mutant) {
 
 func (p *page) summary(e *reports.Evidence) {
 	cases, mutants := attention.Tally(e.Suites...)
-	fmt.Fprintf(p, "%-10s %s; cases: %s; mutants: %s; %.1f s\n", e.Result, plural(len(e.Suites), "suite"), cases, mutants, e.Volatile.Seconds)
+	fmt.Fprintf(&p.Builder, "%-10s %s; cases: %s; mutants: %s; %.1f s\n", e.Result, plural(len(e.Suites), "suite"), cases, mutants, e.Volatile.Seconds)
 	if e.Shard != nil {
-		fmt.Fprintf(p, "%-10s %d of %d; `teeth merge` gives the result of the whole run\n", "shard", e.Shard.Index, e.Shard.Count)
+		fmt.Fprintf(&p.Builder, "%-10s %d of %d; `teeth merge` gives the result of the whole run\n", "shard", e.Shard.Index, e.Shard.Count)
 	}
 }
 

@@ -71,8 +71,8 @@ func (r *reader) step(t term, steps ...string) term {
 	return next
 }
 
-// compare notes that the two terms meet, and returns both.
-func (r *reader) compare(a, b term) term {
+// compare notes that the two terms meet.
+func (r *reader) compare(a, b term) {
 	for _, pair := range [][2]term{{a, b}, {b, a}} {
 		for _, field := range pair[0].fields {
 			m := r.mention(field)
@@ -84,7 +84,6 @@ func (r *reader) compare(a, b term) term {
 			m.Others = append(m.Others, pair[1].fields...)
 		}
 	}
-	return join(a, b)
 }
 
 func join(a, b term) term {
