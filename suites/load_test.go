@@ -2,6 +2,7 @@ package suites
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -52,6 +53,15 @@ func loaded(t *testing.T, files map[string]string) *Plan {
 	return plan
 }
 
+// laughs is a short line that stands for a billion values.
+func laughs() string {
+	text := "[&a0 x"
+	for i := range 9 {
+		text += fmt.Sprintf(", &a%d [%s]", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 10))
+	}
+	return text + "]"
+}
+
 func TestBadInputNamesFileLineAndCure(t *testing.T) {
 	with := func(old, text string) string { return strings.Replace(whole, old, text, 1) }
 	network := func(row string) string {
@@ -96,6 +106,9 @@ func TestBadInputNamesFileLineAndCure(t *testing.T) {
 		{name: "empty table", suite: network("reach: {}"), line: 9, problem: "no pair", cure: "ports"},
 		{name: "idle exception", suite: network("reach: {from: node, except: ['node -> *:81']}"), line: 9, problem: "no pair of this table", cure: "default/web:80"},
 		{name: "nothing to stop", suite: sabotage + "    stop: cilium\n    flips: []\n", line: 11, problem: "cilium", cure: "remove"},
+		{name: "too large", suite: whole, files: map[string]string{"policy.yaml": strings.Repeat("#\n", mostBytes/2+1)}, line: 4, problem: "MiB", cure: ""},
+		{name: "too deep", suite: whole, files: map[string]string{"policy.yaml": strings.Repeat("[", 600) + strings.Repeat("]", 600)}, file: "policy.yaml", line: 1, problem: "500", cure: ""},
+		{name: "too many aliases", suite: whole, files: map[string]string{"policy.yaml": laughs()}, file: "policy.yaml", line: 1, problem: "alias", cure: ""},
 		{name: "stale ignore", suite: whole + "ignore:\n  - {mutant: gone, reason: why}\n", line: 10, problem: "stale", cure: "teeth mutants"},
 		{name: "policy in setup too", suite: whole + "setup: [policy.yaml]\n", file: "policy.yaml", line: 1, problem: "both", cure: "keep it under one"},
 		{name: "broken policy", suite: whole, files: map[string]string{"policy.yaml": "a: 1\nb: [\n"}, file: "policy.yaml", line: 2, problem: "not valid YAML", cure: "close"},

@@ -112,7 +112,7 @@ func (t *trial) describeLeaks() {
 	}
 	t.causes = append(t.causes, first.remarks...)
 	if more := len(t.record.Leaks) - 1; more > 0 {
-		t.causes = append(t.causes, proof.Note{Text: fmt.Sprintf("the evidence has the leaks of %d more", more)})
+		t.causes = append(t.causes, proof.Note{Text: fmt.Sprintf("more faults get through, and the evidence has their stories: %d", more)})
 	}
 	if len(t.record.Unrequired) > 0 {
 		t.causes = append(t.causes, proof.Note{Text: "nothing requires `" + strings.Join(t.record.Unrequired, "`, `") + "`"})

@@ -1,7 +1,11 @@
 package main
 
 import (
+	"crypto/ed25519"
+	"crypto/x509"
+	"encoding/pem"
 	"errors"
+	"os"
 	"os/exec"
 	"strconv"
 	"testing"
@@ -41,7 +45,7 @@ func TestCommandLine(t *testing.T) {
 			env.Setenv("TEETH_COMPONENTS", "build")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "keys": keys},
 	})
 }
 
@@ -60,4 +64,15 @@ func exitCode(err error) int {
 		return -1
 	}
 	return 0
+}
+
+// keys writes a new private key to each file.
+func keys(ts *testscript.TestScript, _ bool, files []string) {
+	for _, file := range files {
+		_, key, err := ed25519.GenerateKey(nil)
+		ts.Check(err)
+		encoded, err := x509.MarshalPKCS8PrivateKey(key)
+		ts.Check(err)
+		ts.Check(os.WriteFile(ts.MkAbs(file), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded}), 0o600))
+	}
 }
