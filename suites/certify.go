@@ -73,8 +73,10 @@ func (p *Plan) Against(target Live) (c *Certification, err error) {
 		}
 		c.bases = append(c.bases, objects...)
 	}
-	c.config, err = live.Context(target.Kubeconfig, target.Context)
-	return c, err
+	if c.config, err = live.Context(target.Kubeconfig, target.Context); err != nil {
+		return nil, err
+	}
+	return c, nil
 }
 
 func (p *part) concernsLive() bool { return len(p.stages) > 0 && p.is(view{}) }

@@ -103,7 +103,7 @@ var _ = Describe("Kyverno", Label("conformance"), func() {
 	)
 
 	It("calls a rule toothless that is only ever seen to pass", func() {
-		s := suiteOf(all(), "toothless")
+		s := suiteOf(all(), "only-passes")
 		Expect(s.Result).To(Equal(reports.Toothless))
 		Expect(mutantsWith(s, proof.Survived)).To(ConsistOf(And(HaveField("Path", "spec.rules[1]"), HaveField("Detail", ContainSubstring("name an owner")))))
 	})

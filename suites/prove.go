@@ -91,7 +91,7 @@ func (p *prover) notObserved(format string, args ...any) {
 
 // baseline judges the cases against the policies as written.
 func (p *prover) baseline(ctx context.Context) {
-	p.options.Progress(fmt.Sprintf("%s: judging %d cases", p.name, len(p.cases)))
+	p.options.Progress(fmt.Sprintf("%s: judging cases, 0 of %d", p.name, len(p.cases)))
 	judgedOn := map[string]clusters.Name{}
 	for _, part := range p.parts {
 		for _, stage := range part.stages {
@@ -99,6 +99,7 @@ func (p *prover) baseline(ctx context.Context) {
 				p.seen[o.Case], judgedOn[o.Case] = o, p.bench.clusters[stage].Name
 				p.skipped[part] = p.skipped[part] || o.Status == proof.Skipped && o.Observed == ""
 			}
+			p.options.Progress(fmt.Sprintf("%s: judging cases, %d of %d", p.name, len(p.seen), len(p.cases)))
 		}
 	}
 	for _, c := range p.cases {

@@ -9,6 +9,7 @@ import (
 	"github.com/proof-of-teeth/teeth/cases/mutants/cel"
 	"github.com/proof-of-teeth/teeth/cases/mutants/pattern"
 	"github.com/proof-of-teeth/teeth/clusters/world"
+	"github.com/proof-of-teeth/teeth/internal/proof"
 	"github.com/proof-of-teeth/teeth/internal/source"
 )
 
@@ -26,8 +27,9 @@ func (j *judge) leads(m mutants.Mutant) (all []vary.Lead) {
 	inside := func(e expression) bool {
 		return len(m.Path) > 0 && len(e.at) >= len(m.Path) && slices.Equal(e.at[:len(m.Path)], m.Path)
 	}
-	// A change to anything but one rule shows only once some rule objects.
-	whole := !world.IsCRD(policy) && !slices.ContainsFunc(written, func(e expression) bool { return inside(e) && e.name == "" && !strings.Contains(e.place, "Conditions") })
+	// A change to anything but one rule shows only once some rule objects, and a removed rule only once no other does.
+	whole := !world.IsCRD(policy) && (m.Operator.Level == proof.Rule ||
+		!slices.ContainsFunc(written, func(e expression) bool { return inside(e) && e.name == "" && !strings.Contains(e.place, "Conditions") }))
 	for _, e := range written {
 		if world.IsCRD(policy) {
 			scope.Bind("self", schemaField(e.at))

@@ -83,8 +83,10 @@ func Start(ctx context.Context, parts Parts) (*Cluster, error) {
 		what string
 		do   func(context.Context) error
 	}{
+		{"claiming a name", c.stakeClaim},
 		{"removing what killed runs left", c.sweep},
 		{"creating the nodes", c.create},
+		{"removing what they have made since", c.sweep},
 		{"preparing the nodes", c.prepareNodes},
 		{"installing Cilium", c.installCilium},
 		{"waiting for Cilium and DNS", c.awaitReady},
@@ -111,28 +113,34 @@ func (c *Cluster) file(name, extension string) string {
 	return filepath.Join(c.parts.Cache, "kind", name+extension)
 }
 
-// sweep deletes each cluster whose claim nobody holds, and claims this one.
-func (c *Cluster) sweep(context.Context) error {
+func (c *Cluster) stakeClaim(context.Context) error {
 	if err := os.MkdirAll(filepath.Dir(c.file(c.name, "")), 0o700); err != nil {
 		return err
 	}
+	c.claim = flock.New(c.file(c.name, ".claim"))
+	return c.claim.Lock()
+}
+
+// sweep deletes each cluster whose claim nobody holds.
+func (c *Cluster) sweep(context.Context) error {
 	entries, err := os.ReadDir(filepath.Dir(c.file(c.name, "")))
 	for _, entry := range entries {
 		if name, isClaim := strings.CutSuffix(entry.Name(), ".claim"); isClaim {
 			claim := flock.New(c.file(name, ".claim"))
 			if free, _ := claim.TryLock(); free {
-				c.delete(name, claim)
+				// A killed run's `docker run` goes on, and may make a node yet.
+				info, err := entry.Info()
+				c.delete(name, claim, err != nil || time.Since(info.ModTime()) > time.Hour)
 			}
 		}
 	}
-	c.claim = flock.New(c.file(c.name, ".claim"))
-	return errors.Join(err, c.claim.Lock())
+	return err
 }
 
-// delete leaves the claim's file if the cluster would not go, so that a later run tries again.
-func (c *Cluster) delete(name string, claim *flock.Flock) {
-	if c.provider.Delete(name, c.file(name, ".kubeconfig")) == nil {
-		_ = os.Remove(c.file(name, ".kubeconfig"))
+// delete leaves the claim's file unless the cluster is gone for good, so that a later run tries again.
+func (c *Cluster) delete(name string, claim *flock.Flock, forGood bool) {
+	err := c.provider.Delete(name, c.file(name, ".kubeconfig"))
+	if _ = os.Remove(c.file(name, ".kubeconfig")); err == nil && forGood {
 		_ = os.Remove(claim.Path())
 	}
 	_ = claim.Unlock()
@@ -197,7 +205,7 @@ func (c *Cluster) letGo() {
 // Stop deletes the cluster.
 func (c *Cluster) Stop() {
 	if c.letGo(); c.claim != nil {
-		c.delete(c.name, c.claim)
+		c.delete(c.name, c.claim, true)
 	}
 	c.venue.shared.Close()
 }

@@ -111,3 +111,12 @@ func TestHoweverARunEndsNothingIsLeft(t *testing.T) {
 		})
 	}
 }
+
+func TestTwoRunsAtOnceKeepTheirOwnVerdicts(t *testing.T) {
+	g := NewWithT(t)
+	runs := map[reports.Result]running{reports.Pass: start(t, "run", "provenance"), reports.Fail: start(t, "run", "provenance", "--set", "digest=0")}
+	for want, r := range runs {
+		_ = r.Wait()
+		g.Expect(r.leavesNothing(g).Result).To(Equal(want))
+	}
+}

@@ -44,6 +44,17 @@ func finish(t *testing.T, args ...string) (string, reports.Evidence) {
 	return string(said), evidence
 }
 
+// kept returns the cluster that a run says it has left, and removes that after the test.
+func kept(t *testing.T, said string) (kubeconfig, name string) {
+	t.Helper()
+	m := regexp.MustCompile(`kubectl --kubeconfig (\S+) --context kind-(\S+)`).FindStringSubmatch(said)
+	if m == nil {
+		t.Fatal("no cluster was kept:\n" + said)
+	}
+	t.Cleanup(func() { _, _ = provider.Delete(m[2], m[1]), os.Remove(m[1]) })
+	return m[1], m[2]
+}
+
 // One cluster serves all of this, for making one takes longer than the rest.
 func TestKind(t *testing.T) {
 	g := NewWithT(t)
@@ -62,10 +73,8 @@ func TestKind(t *testing.T) {
 	}
 
 	said, evidence := finish(t, "run", "provenance", "isolation", "config-revision", "testdata/kind", "--cluster", "kind", "--keep")
-	kept := regexp.MustCompile(`kubectl --kubeconfig (\S+) --context kind-(\S+)`).FindStringSubmatch(said)
-	g.Expect(kept).NotTo(BeNil(), said)
-	t.Cleanup(func() { _, _ = provider.Delete(kept[2], kept[1]), os.Remove(kept[1]) })
-	g.Expect(made()).To(ConsistOf(kept[2]), "the killed run's cluster is removed")
+	kubeconfig, name := kept(t, said)
+	g.Expect(made()).To(ConsistOf(name), "the killed run's cluster is removed")
 
 	for _, s := range evidence.Suites {
 		g.Expect(s.Cluster).To(Equal("kind"))
@@ -79,7 +88,7 @@ func TestKind(t *testing.T) {
 			g.Expect(s.Mutants).To(HaveEach(HaveField("Status", proof.Caught)), said)
 		}
 	}
-	t.Run("certify", func(t *testing.T) { certify(t, kept[1], "kind-"+kept[2]) })
+	t.Run("certify", func(t *testing.T) { certify(t, kubeconfig, "kind-"+name) })
 }
 
 func builtIn(g Gomega, names ...string) (all []*source.Node) {

@@ -45,6 +45,22 @@ func isolation(ctx context.Context, dir string) error {
 	return nil
 }
 
+func kind(ctx context.Context, dir string) error {
+	t, err := run(ctx, dir, "isolation", "--cluster", "kind", "--mutants", "none")
+	if err == nil {
+		figure("from nothing to every verdict, and deleted again", "%.0f s", t.seconds)
+	}
+	return err
+}
+
+func baseline(ctx context.Context, dir string) error {
+	t, err := run(ctx, dir, "platform-baseline")
+	if err == nil {
+		figure("teeth run platform-baseline", "%.0f s (%d cases, %.0f mutants), at most %d MiB", t.seconds, len(t.evidence.Suites[0].Cases), t.mutants(), t.peak)
+	}
+	return err
+}
+
 // watch times edits of a policy, each of which changes the verdict.
 func watch(ctx context.Context, dir string) error {
 	suite := filepath.Join(dir, "suite")

@@ -20,6 +20,8 @@ var measurements = []measurement{
 	{"provenance", provenance},
 	{"watch", watch},
 	{"isolation", isolation},
+	{"kind", kind},
+	{"baseline", baseline},
 	{"batches", batches},
 	{"offline", offline},
 	{"scale", scale},

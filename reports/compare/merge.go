@@ -95,7 +95,7 @@ func join(to *reports.Suite, next reports.Suite) error {
 		return errors.New("another shard ran it with other versions")
 	case !slices.EqualFunc(to.Cases, next.Cases, same):
 		return errors.New("its cases have other verdicts in another shard")
-	case idle(next.Slice):
+	case idle(next.Slice), next.Slice == nil && len(next.Mutants)+len(to.Mutants) == 0 && to.Slice == nil:
 		return nil
 	case idle(to.Slice):
 		to.Slice = next.Slice

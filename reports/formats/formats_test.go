@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"html"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +17,7 @@ import (
 	"github.com/joshdk/go-junit"
 	. "github.com/onsi/gomega"
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	markup2html "github.com/yuin/goldmark/renderer/html"
@@ -49,18 +52,27 @@ func TestJUnit(t *testing.T) {
 	g.Expect(suites, err).To(ConsistOf(HaveField("Totals.Error", 1)), "a run without a case is no pass")
 }
 
+// publishedSchema is OASIS's. go-sarif has it as a constant, and would check only what it writes itself.
+func publishedSchema(g Gomega) *jsonschema.Schema {
+	dir, err := exec.Command("go", "list", "-f", "{{.Dir}}", reflect.TypeFor[sarif.Report]().PkgPath()).Output()
+	g.Expect(err).NotTo(HaveOccurred())
+	text, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), "schema.go"))
+	g.Expect(err).NotTo(HaveOccurred())
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text[bytes.IndexByte(text, '{') : bytes.LastIndexByte(text, '}')+1]))
+	g.Expect(err).NotTo(HaveOccurred())
+	compiler := jsonschema.NewCompiler()
+	g.Expect(compiler.AddResource("sarif.json", document)).To(Succeed())
+	return compiler.MustCompile("sarif.json")
+}
+
 func TestSARIF(t *testing.T) {
 	g := NewWithT(t)
 	e, _ := sample(g)
+	schema := publishedSchema(g)
 	for _, e := range []*reports.Evidence{e, {Result: reports.Incomplete, Reason: "stopped"}} {
-		var report sarif.Report
-		decoder := json.NewDecoder(bytes.NewReader(drawn(g, "sarif", e)))
-		decoder.DisallowUnknownFields()
-		g.Expect(decoder.Decode(&report)).To(Succeed())
-		// The library checks what it writes again, and would write these empty.
-		run := report.Runs[0]
-		run.Language, run.Tool.Driver.Language, run.NewlineSequences = "en", "en", []string{"\n"}
-		g.Expect(report.Validate()).To(Succeed())
+		report, err := jsonschema.UnmarshalJSON(bytes.NewReader(drawn(g, "sarif", e)))
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(schema.Validate(report)).To(Succeed())
 	}
 	g.Expect(string(drawn(g, "sarif", e))).To(And(ContainSubstring(`\\[a\\](b) {{0}}`), MatchRegexp(`"uri": "sample.teeth.yaml"\s*},\s*"region": {\s*"startLine": 14`)))
 }

@@ -1,6 +1,6 @@
 apiVersion: teeth/v1
 kind: Suite
-name: toothless
+name: only-passes
 policies:
   - apiVersion: kyverno.io/v1
     kind: ClusterPolicy
