@@ -13,8 +13,6 @@ import (
 	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/gofrs/flock"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -210,17 +208,21 @@ func (c *Cluster) Stop() {
 	c.venue.shared.Close()
 }
 
-// Keep leaves the cluster to the user, open to their pods. The last suite's objects stay to be looked at, but no engine can outlive teeth.
+// Keep leaves the cluster to the user, open to their pods. It is emptied first, since what it holds may be a mutant.
 func (c *Cluster) Keep() {
 	defer c.venue.shared.Close()
-	if len(c.Engines) > 0 {
-		webhooks, all := c.admin.AdmissionregistrationV1(), metav1.ListOptions{}
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+	defer cancel()
+	// Whatever fails here, the user can do too.
+	if c.Server != nil && c.Enforcer != nil {
+		_, _ = c.Empty(ctx), c.World.Become(ctx, nil)
 		c.Dismiss()
-		_ = webhooks.ValidatingWebhookConfigurations().DeleteCollection(context.Background(), metav1.DeleteOptions{}, all)
-		_ = webhooks.MutatingWebhookConfigurations().DeleteCollection(context.Background(), metav1.DeleteOptions{}, all)
+		for _, resource := range []string{"validatingwebhookconfigurations", "mutatingwebhookconfigurations", "validatingadmissionpolicybindings", "validatingadmissionpolicies"} {
+			c.admin.AdmissionregistrationV1().RESTClient().Delete().Resource(resource).Do(ctx)
+		}
 	}
 	if c.letGo(); c.Client != nil {
-		_ = c.cordon(context.Background(), false) // the user can, too
+		_ = c.cordon(ctx, false)
 	}
 	_ = os.Remove(c.claim.Path())
 	_ = c.claim.Unlock()

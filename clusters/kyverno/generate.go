@@ -1,10 +1,10 @@
 package kyverno
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -28,14 +28,15 @@ const backgroundController = "kyverno-background-controller"
 
 var updateRequests = schema.GroupVersionResource{Group: policy.ClassicGroup, Version: "v2", Resource: "updaterequests"}
 
-var busy = regexp.MustCompile(`kyverno/pkg/webhooks/(resource|updaterequest)|alitto/pond`)
+// busy holds the packages that a goroutine is in while it works on a request.
+var busy = []string{"kyverno/pkg/webhooks/resource", "kyverno/pkg/webhooks/updaterequest", "alitto/pond"}
 
 // awaitIdle returns when the admission controller has finished all that earlier requests set off.
 func (k *running) awaitIdle(ctx context.Context) error {
 	client := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	return world.Await(ctx, "Kyverno to finish with a request", func() (bool, error) {
 		stacks, err := fetch(ctx, client, http.MethodGet, fmt.Sprintf("http://127.0.0.1:%d/debug/pprof/goroutine?debug=2", k.profilePort), nil)
-		return !busy.Match(stacks), err
+		return !slices.ContainsFunc(busy, func(in string) bool { return bytes.Contains(stacks, []byte(in)) }), err
 	})
 }
 

@@ -110,7 +110,8 @@ func (k *running) run(ctx context.Context, program, controller string, log io.Wr
 		"--enablePolicyException", "--exceptionNamespace=*", "--enableConfigMapCaching=false",
 		// The gateway does the blocking. With a list, Kyverno would first tell a name server of each host.
 		"--httpBlocklist="}, args...)
-	env := append(k.gateway.Environment(), "KYVERNO_NAMESPACE="+name, "INIT_CONFIG="+name, "METRICS_CONFIG=kyverno-metrics",
+	// Its heap is small, and it would spend a fifth of its time collecting.
+	env := append(k.gateway.Environment(), "GOGC=300", "KYVERNO_NAMESPACE="+name, "INIT_CONFIG="+name, "METRICS_CONFIG=kyverno-metrics",
 		"KYVERNO_SERVICEACCOUNT_NAME="+controller, "KYVERNO_DEPLOYMENT="+controller, "KYVERNO_POD_NAME="+controller)
 	return k.Server.Run(ctx, k.Programs.Path(program), args, env, log)
 }
