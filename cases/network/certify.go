@@ -111,7 +111,7 @@ func (j *judge) Certify(ctx context.Context, on live.Site, _ *clusters.Fleet) (c
 			}
 		}
 	}
-	results, err := on.Probe(ctx, j.cast(on), probes)
+	results, gaps, err := on.Probe(ctx, j.cast(on), probes)
 	if err != nil {
 		return certificate, err
 	}
@@ -123,10 +123,10 @@ func (j *judge) Certify(ctx context.Context, on live.Site, _ *clusters.Fleet) (c
 		}
 	}
 	if len(results) > 0 {
-		certificate.NotObserved = []string{
+		certificate.NotObserved = append(slices.Clip(gaps),
 			"probe pods with the labels of the suite's workloads stand for the cluster's own; they are never ready, so each is dialled itself and not through its Service",
 			"the plugin's reports were not read: a connection is blocked if it gets no answer from a target that is seen to listen",
-		}
+		)
 		if !slices.ContainsFunc(slices.Collect(maps.Values(results)), func(r live.Result) bool { return r.Verdict == proof.Blocked }) {
 			certificate.Concerns = []proof.Concern{{Topic: proof.Unenforced, Subject: "the network plugin",
 				Text: "no probe was stopped; if network policies select these pods, they are accepted, not enforced"}}

@@ -51,13 +51,15 @@ type network struct {
 	pods     map[packets.Place]*corev1.Pod
 	relays   map[packets.Place]*relay.Relay
 	services map[string]netip.AddrPort
+	gaps     []string
 
 	mu    sync.Mutex
 	ports packets.SourcePorts
 }
 
 // Probe makes the pods and sends each probe once: to the cluster's own Service that it maps to, or else to its pod.
-func (c *Cluster) Probe(ctx context.Context, pods map[packets.Place]packets.Pod, probes map[packets.Probe]string) (map[packets.Probe]Result, error) {
+// The gaps say where a pod is not as the suite has it.
+func (c *Cluster) Probe(ctx context.Context, pods map[packets.Place]packets.Pod, probes map[packets.Probe]string) (_ map[packets.Probe]Result, gaps []string, _ error) {
 	n := &network{Cluster: c, pods: map[packets.Place]*corev1.Pod{}, relays: map[packets.Place]*relay.Relay{}, services: map[string]netip.AddrPort{}}
 	defer func() {
 		for _, r := range n.relays {
@@ -65,10 +67,10 @@ func (c *Cluster) Probe(ctx context.Context, pods map[packets.Place]packets.Pod,
 		}
 	}()
 	if err := cmp.Or(n.findServices(ctx, probes), n.checkHarmless(ctx, pods)); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := n.start(ctx, pods); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// Each target is first seen to listen. That also shows that the plugin has heard of it.
 	witnesses := map[packets.Probe]packets.Place{}
@@ -77,9 +79,9 @@ func (c *Cluster) Probe(ctx context.Context, pods map[packets.Place]packets.Pod,
 	}
 	results := map[packets.Probe]Result{}
 	if err := each(ctx, slices.Collect(maps.Keys(witnesses)), witnesses, n.witness); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return results, each(ctx, slices.Collect(maps.Keys(probes)), results, func(ctx context.Context, p packets.Probe) (Result, error) {
+	return results, n.gaps, each(ctx, slices.Collect(maps.Keys(probes)), results, func(ctx context.Context, p packets.Probe) (Result, error) {
 		p.Service = probes[p]
 		sent, err := n.send(ctx, p)
 		result := Result{Result: sent}
@@ -162,6 +164,11 @@ func (n *network) start(ctx context.Context, pods map[packets.Place]packets.Pod)
 		size := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("10m"), corev1.ResourceMemory: resource.MustParse("64Mi")}
 		pod.Spec.Containers[0].Resources = corev1.ResourceRequirements{Requests: size, Limits: corev1.ResourceList{corev1.ResourceMemory: size[corev1.ResourceMemory]}}
 		made, err := n.Create(ctx, world.Typed(pod))
+		if account := pod.Spec.ServiceAccountName; err != nil && strings.Contains(err.Error(), fmt.Sprintf("serviceaccount %q not found", account)) {
+			n.gaps = append(n.gaps, fmt.Sprintf("%s has no service account %s, so the probe pod for %s has the default one", pod.Namespace, account, place))
+			pod.Spec.ServiceAccountName = ""
+			made, err = n.Create(ctx, world.Typed(pod))
+		}
 		if err != nil {
 			return fmt.Errorf("making the probe pod for %s: %w", place, err)
 		}

@@ -98,11 +98,12 @@ func builtIn(g Gomega, names ...string) (all []*source.Node) {
 		file, _ := source.NewFile(name, name, text)
 		objects, err := file.Parse(source.Values{"domain": source.FromValue("platform.example")})
 		g.Expect(err).NotTo(HaveOccurred())
-		all = append(all, slices.DeleteFunc(objects, func(n *source.Node) bool {
-			return n.Get("spec", "containers") != nil || n.Get("spec", "template") != nil || n.Ref().Namespace == "kube-system"
-		})...)
+		all = append(all, objects...)
 	}
-	return all
+	// The workloads are left out, and their namespaces are not.
+	return slices.DeleteFunc(world.Surround(all, nil), func(n *source.Node) bool {
+		return n.Get("spec", "containers") != nil || n.Get("spec", "template") != nil || n.Ref().Namespace == "kube-system"
+	})
 }
 
 // snapshot is every object without its status, but for the kinds that a cluster keeps rewriting by itself.
