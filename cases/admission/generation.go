@@ -102,7 +102,10 @@ func (t *trial) generate(ctx context.Context, r *ruling) error {
 			return err
 		}
 	}
+	mutated := slices.IndexFunc(t.variant.Policies, func(p *source.Node) bool { return !slices.Contains(t.judge.suite.Policies, p) })
 	switch {
+	case t.variant.Narrow && mutated >= 0 && strings.Contains(generated.Doubt, " is invalid: "): // a mutant that makes what no server takes is unviable
+		return &world.Refusal{Object: t.variant.Policies[mutated], Reason: errors.New(generated.Doubt)}
 	case generated.Doubt != "":
 		return unsendable{errors.New(generated.Doubt)}
 	case written.object == nil:

@@ -171,6 +171,8 @@ func (r *run) clear(ctx context.Context) error {
 	pods := r.cluster.Client.CoreV1().Pods(r.of.Namespace)
 	made := metav1.ListOptions{LabelSelector: "pod-template-hash,k8s-app!=kube-dns,io.cilium/app!=operator"}
 	err := world.Await(ctx, "the pods to go", func() (bool, error) {
+		// Nothing more is asked of them, so they need not have their grace period. If this fails, they still go.
+		_ = pods.DeleteCollection(ctx, metav1.DeleteOptions{GracePeriodSeconds: new(int64(1))}, made)
 		left, err := pods.List(ctx, made)
 		return err == nil && len(left.Items) == 0, err
 	})
