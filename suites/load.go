@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/cases/mutants"
 	"github.com/proof-of-teeth/teeth/clusters/components"
 	"github.com/proof-of-teeth/teeth/clusters/images"
@@ -39,7 +40,9 @@ type suite struct {
 	policyFiles []string
 	rules       []reports.Rule
 	// rows and cases run parallel, and views is keyed by their names.
-	rows      []*source.Node
+	rows []*source.Node
+	// used holds the kinds that have had cases, also where --only or a check has taken those away: their policies stay theirs.
+	used      []*cases.Kind
 	views     map[string]view
 	cases     []proof.Case
 	parts     []*part

@@ -42,7 +42,7 @@ func (s *suite) partFor(kind *cases.Kind, v view) *part {
 	}
 	p := &part{kind: kind, view: v, phased: map[*source.Node]*source.Node{}}
 	for _, other := range kinds {
-		used := slices.ContainsFunc(s.rows, func(row *source.Node) bool {
+		used := slices.Contains(s.used, other) || slices.ContainsFunc(s.rows, func(row *source.Node) bool {
 			return slices.ContainsFunc(other.Verbs, func(verb string) bool { return row.Get(verb) != nil })
 		})
 		if other != kind && other.Reads != nil {
@@ -53,7 +53,7 @@ func (s *suite) partFor(kind *cases.Kind, v view) *part {
 		}
 	}
 	p.judge = kind.New(&cases.Suite{Policies: p.sees(s.policies), Setup: p.share(s.setup), Objects: s.caseObjects, File: s.named, Inspect: s.inspect, Conceal: s.conceal})
-	s.parts = append(s.parts, p)
+	s.parts, s.used = append(s.parts, p), append(s.used, kind)
 	return p
 }
 

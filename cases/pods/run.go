@@ -165,7 +165,8 @@ func (r *run) awaitArrival(ctx context.Context, pod *corev1.Pod, configMap *sour
 
 // clear returns when the pods have gone, for until then the kubelet would hand their ConfigMaps to the next ones.
 func (r *run) clear(ctx context.Context) error {
-	if err := r.cluster.World.Become(ctx, world.Surround(slices.DeleteFunc(r.objects, isDeployment), nil)); err != nil && !errors.As(err, new(*world.Refusal)) {
+	// The namespaces stay, since no pod can be deleted from one that has gone.
+	if err := r.cluster.World.Become(ctx, world.Surround(slices.DeleteFunc(slices.Clone(r.objects), isDeployment), r.objects)); err != nil && !errors.As(err, new(*world.Refusal)) {
 		return err
 	}
 	pods := r.cluster.Client.CoreV1().Pods(r.of.Namespace)
