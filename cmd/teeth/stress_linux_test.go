@@ -17,7 +17,7 @@ func TestConformanceAFullDiskIsNoPass(t *testing.T) {
 	for name, c := range map[string]struct{ full, size, exit string }{
 		"under the servers":       {"tmp", "1m", "4"},
 		"before the first report": {"out", "4k", "2"},
-		"before the last report":  {"out", "160k", "4"},
+		"before the last report":  {"out", "80k", "4"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dirs := map[string]string{"tmp": t.TempDir(), "out": t.TempDir()}

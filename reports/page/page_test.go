@@ -52,12 +52,10 @@ func TestConformanceThePageWorksInChromium(t *testing.T) {
 	text := func(selector string) string { return p.MustElement(selector).MustText() }
 	count := func(selector string) int { return len(p.MustElements(selector)) }
 
-	g.Expect(text("body > :first-child h1")).To(Equal("fail"))
+	g.Expect(text("body > :first-child h1")).To(Equal("Fail"))
 	g.Expect(count("img, main script")).To(BeZero(), "a user's text stays text")
 	g.Expect(text("#attention a")).To(ContainSubstring(e.Suites[0].Cases[0].Name))
 	g.Expect(text("table.rules")).To(MatchRegexp(`(?s)R1.*toothless.*R2.*proven.*R3.*manual`))
-	g.Expect(text(".marked")).To(ContainSubstring("'pink'"))
-	g.Expect(text(".grid")).To(MatchRegexp(`(?s)web:80\s*connected.*web:81\s*blocked`))
 
 	// By keyboard: past the links of the navigation to the first finding, and into it.
 	for range count("nav a") + 1 {
@@ -65,6 +63,11 @@ func TestConformanceThePageWorksInChromium(t *testing.T) {
 	}
 	p.Keyboard.MustType(input.Enter)
 	p.MustElement("svg g.leak").MustWaitVisible()
+
+	p.MustElement("#" + anchor(&e.Suites[1], "") + " > summary").MustClick()
+	g.Expect(text(".marked")).To(ContainSubstring("'pink'"))
+	p.MustElement("#" + anchor(&e.Suites[1], "one port is open") + " > summary").MustClick()
+	g.Expect(text(".grid")).To(MatchRegexp(`(?s)web:80\s*connected.*web:81\s*blocked`))
 
 	p.Keyboard.MustType(input.Slash)
 	p.MustInsertText("mutant-0999")
