@@ -56,7 +56,8 @@ var _ = Describe("Kyverno", Label("conformance"), func() {
 		finding := func(effect proof.Effect, rule string, line int) OmegaMatcher {
 			return And(HaveField("Effect", effect), HaveField("Rule", rule), HaveField("Line", line))
 		}
-		Expect(findings("classic", "enforced on a controller")).To(ConsistOf(finding(proof.Denies, "spec.rules[0]", 10)))
+		// The second rule reads a name, which a template lacks.
+		Expect(findings("classic", "enforced on a controller")).To(ConsistOf(finding(proof.Denies, "spec.rules[0]", 10), finding(proof.FailsOpen, "spec.rules[1]", 13)))
 		Expect(findings("classic", "audited")).To(ConsistOf(finding(proof.Records, "spec.rules[1]", 13)))
 		Expect(findings("classic", "warned")).To(ConsistOf(finding(proof.Warns, "spec.rules[0]", 23)))
 		Expect(findings("cel", "looked up")).To(ConsistOf(finding(proof.Denies, "spec.validations[1]", 12)))

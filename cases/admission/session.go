@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/proof-of-teeth/teeth/cases"
 	"github.com/proof-of-teeth/teeth/clusters"
@@ -148,7 +149,17 @@ func (s *session) Cluster() clusters.Description {
 	return clusters.Description{Name: s.fleet.Lightest(clusters.Envtest), Kubernetes: s.server.Kubernetes, Components: all}
 }
 
+// Try starts over, once, if an engine dies of a known fault of its own. Nothing that was seen before that counts.
 func (s *session) Try(ctx context.Context, variant cases.Variant) ([]proof.Observation, error) {
+	observations, err := s.try(ctx, variant)
+	if crash := new(envtest.Crash); errors.As(err, &crash) && slices.ContainsFunc(s.guests, func(g guest) bool { return g.KnownCrash != "" && strings.Contains(crash.Output, g.KnownCrash) }) {
+		s.spent = true
+		return s.try(ctx, variant)
+	}
+	return observations, err
+}
+
+func (s *session) try(ctx context.Context, variant cases.Variant) ([]proof.Observation, error) {
 	if err := s.renew(ctx); err != nil {
 		return nil, err
 	}

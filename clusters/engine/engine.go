@@ -22,6 +22,8 @@ type Engine struct {
 	Start func(ctx context.Context, host Host) (Running, error)
 	// FixedKinds means that it must start after a suite's CRDs, and cannot serve a suite with others.
 	FixedKinds bool
+	// KnownCrash is part of the last output of a crash that says nothing of the policies.
+	KnownCrash string
 	// Generates means that what Start returns is a Generator.
 	Generates bool
 

@@ -13,10 +13,12 @@ import (
 
 // Engine is Gatekeeper.
 var Engine = engine.Engine{
-	Name:         name,
-	Component:    components.Gatekeeper,
-	Owns:         owns,
-	Start:        start,
+	Name:      name,
+	Component: components.Gatekeeper,
+	Owns:      owns,
+	Start:     start,
+	// It closes a channel twice if its inventory is wiped while the last refill is under way.
+	KnownCrash:   "cachemanager.(*CacheManager).manageCache",
 	Operators:    operators,
 	RuleVerdicts: ruleVerdicts,
 	Phased:       phased,
